@@ -3,6 +3,7 @@
 package testkit
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -11,10 +12,18 @@ import (
 )
 
 // Repository returns the path of a file in this repository.
-func Repository(name string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(here, "../../..", name)
-}
+func Repository(name string) string { return filepath.Join(repository, name) }
+
+// repository is found before any test changes folder. The source's own path would be lost under -trimpath.
+var repository = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
 
 // Specimen returns the folder of a pinned real build, and installs it if it is
 // not there yet. Only tests behind the conformance tag may call it.
