@@ -8,17 +8,17 @@ import (
 )
 
 // List joins items as "a, b and c".
-func List(items []string) string {
-	if len(items) < 2 {
+func List(items []string) string { return series(items, " and ") }
+
+// Either joins choices as "a, b or c".
+func Either(items []string) string { return series(items, " or ") }
+
+func series(items []string, beforeLast string) string {
+	last := len(items) - 1
+	if last < 1 {
 		return strings.Join(items, "")
 	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
-}
-
-// Either joins two or more choices: "a, b or c".
-func Either(items []string) string {
-	last := len(items) - 1
-	return strings.Join(items[:last], ", ") + " or " + items[last]
+	return strings.Join(items[:last], ", ") + beforeLast + items[last]
 }
 
 // Some is List for at most limit items, and counts the rest.
