@@ -40,7 +40,7 @@ func Answer(ctx context.Context, t engine.Target, request Request) (*report.Chec
 			APIs: []report.API{}, Libraries: []report.Library{},
 		}, nil
 	}
-	answer := &report.Check{}
+	answer := &report.Check{APIs: []report.API{}}
 	each, err := t.Each()
 	if err != nil {
 		return nil, err
@@ -70,7 +70,8 @@ func Answer(ctx context.Context, t engine.Target, request Request) (*report.Chec
 			}
 		}
 		cases := casesOf(trials)
-		findings, answer.Libraries, answer.APIs = append(findings, own...), engine.Closure(cases), APIsOf(cases)
+		findings, answer.Libraries = append(findings, own...), engine.Closure(cases)
+		answer.APIs = lists.AppendNew(answer.APIs, APIsOf(cases)...) // each GPU leaves other plug-ins unused
 		if len(t.GPUs) > 0 {
 			answer.Matrix = append(answer.Matrix, report.Outlook{GPU: s.GPUs[0].Device(), Verdict: rules.Verdict(own)})
 		}
@@ -140,7 +141,7 @@ func (c checker) withoutCPU(m *machine.Machine) []rules.Finding {
 	}))}
 }
 
-// withChecked is withBuild for a check, whose host program may be local too.
+// withChecked is Target.WithBuild for a check, whose host program may be local too.
 func withChecked(ctx context.Context, t engine.Target, request Request) (_ engine.Target, _ Request, err error) {
 	if !t.Replays() || request.Program == "" || !t.Local.Exists(request.Program) {
 		t, request.Paths, err = t.WithBuild(ctx, request.Paths, request.Progress)

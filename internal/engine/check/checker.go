@@ -152,7 +152,7 @@ func readAhead(m *machine.Machine, w *workload.Workload) {
 		}
 		return sum
 	}
-	// That one is under way.
+	// The workload's own file is being read already.
 	libraries := slices.DeleteFunc(w.Libraries(), func(library *loader.Library) bool { return library.Parent == nil })
 	slices.SortFunc(libraries, func(a, b *loader.Library) int { return cmp.Compare(size(b), size(a)) })
 	parallel.Each(libraries, func(library *loader.Library) { _, _ = m.Code(library.Path) })

@@ -37,21 +37,16 @@ func (c checker) excuse(s *system.System, subjects []*subject) (kept []*subject,
 	onCPU := lists.First(subjects, func(x *subject) bool {
 		return s.KnowsHardware() && (x.hasCPUPath() || x.isPlugIn() && backend.IsOllamas(x.Path))
 	})
-	formats := lists.Distinct(subjects, func(x *subject) string {
-		if own := x.loaded.Libraries(); len(own) > 0 {
-			return fmt.Sprint(own[0].File.Format, own[0].File.Format == object.ELF && own[0].File.Arch == "aarch64")
-		}
-		return ""
-	})
-	formats = lists.NonEmpty(formats)
-	hasArm := slices.Contains(formats, fmt.Sprint(object.ELF, true))
+	systems := systemsOf(subjects)
+	hasArm := systems[builtFor{object.ELF, true}]
 	for _, x := range subjects {
 		idle := lists.Where(x.trial.Findings, func(f rules.Finding) bool {
 			return f.Is(cause.NoGPU, cause.OtherVendor)
 		})
 		switch why, unused := x.unused(idle, servers); {
 		case !hasArm && slices.ContainsFunc(x.trial.Findings, isForOtherProcessor): // nothing takes its place
-		case len(servers) == 0 && onCPU == nil && (len(formats) < 2 || why.Key != string(cause.OtherSystem)):
+		// With nothing else to compute on, the fault stands. A package for several systems still has a part for each.
+		case len(servers) == 0 && onCPU == nil && (len(systems) < 2 || why.Key != string(cause.OtherSystem)):
 		case len(idle) > 0 && x.hasCPUPath() && why.Key != string(cause.OtherSystem):
 			c.spare(s, x, lists.Map(idle, func(f rules.Finding) report.API { return f.API }))
 			if len(x.served()) == 0 && rules.Verdict(x.trial.Findings) != report.Fails {
@@ -76,6 +71,23 @@ func (c checker) excuse(s *system.System, subjects []*subject) (kept []*subject,
 		remarks = append(remarks, runsOnCPU(onCPU, ""))
 	}
 	return kept, remarks
+}
+
+// builtFor tells a package's builds for different systems apart. Only Linux has GPUs that go with Arm alone.
+type builtFor struct {
+	format     object.Format
+	linuxOnArm bool
+}
+
+func systemsOf(subjects []*subject) map[builtFor]bool {
+	systems := map[builtFor]bool{}
+	for _, x := range subjects {
+		if own := x.loaded.Libraries(); len(own) > 0 {
+			file := own[0].File
+			systems[builtFor{file.Format, file.Format == object.ELF && file.Arch == "aarch64"}] = true
+		}
+	}
+	return systems
 }
 
 func isForOtherProcessor(f rules.Finding) bool { return f.Key == loading.GraceOnly }
@@ -106,7 +118,7 @@ func (x *subject) served(despite ...cause.Code) (apis []report.API) {
 func (x *subject) unused(idle []rules.Finding, servers []*subject) (rules.Finding, bool) {
 	c := x.trial.Cases[0]
 	forOtherSystem := func(f rules.Finding) bool { return f.Is(cause.OtherSystem) || isForOtherProcessor(f) }
-	// a package for several has a folder for each
+	// A package for several systems has a folder for each.
 	if !x.Named && slices.ContainsFunc(x.trial.Findings, forOtherSystem) {
 		return raised.PlugInUnused.Raise(rules.Finding{
 			Key: string(cause.OtherSystem), Case: c, Message: c.Name + " is not used, since it is for another system",
