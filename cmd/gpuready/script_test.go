@@ -38,6 +38,7 @@ func TestScripts(t *testing.T) {
 			root := testkit.NewRoot(env.T().(testing.TB))
 			env.Values[rootKey{}] = root
 			env.Setenv("ROOT", root.Dir)
+			env.Setenv("REPOSITORY", testkit.Repository("."))
 			env.Setenv("GPUREADY_CACHE", env.WorkDir+"/cache")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil

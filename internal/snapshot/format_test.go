@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/gpuready/gpuready/internal/testkit"
 )
 
 func TestNoMemberOfAReleasedFileIsLost(t *testing.T) {
-	for _, name := range []string{"testdata/version1.json", "testdata/released.json"} {
+	names, err := filepath.Glob("testdata/*.json")
+	testkit.Must(t, err)
+	for _, name := range names {
 		stored, err := os.ReadFile(name)
 		testkit.Must(t, err)
 		var d document

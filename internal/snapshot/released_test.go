@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gpuready/gpuready"
+	"github.com/gpuready/gpuready/internal/snapshot"
 	"github.com/gpuready/gpuready/internal/testkit"
 	"github.com/gpuready/gpuready/report"
 )
@@ -29,6 +30,39 @@ func TestAReleasedSnapshotGivesItsFindings(t *testing.T) {
 		checked, err := gpuready.Check(t.Context(), gpuready.CheckOptions{Paths: []string{"/opt/format1/" + build}, Machine: m})
 		testkit.Must(t, err)
 		expectAnswer(t, checked.Summary, want[0], want[1:]...)
+	}
+}
+
+// The release wrote these of test machines, and gave these answers. Each has members that the others lack.
+func TestReleasedSnapshotsOfOtherKindsGiveTheirFindings(t *testing.T) {
+	for name, want := range map[string][]string{
+		"mac":             {"fails: error wrong-processor", "libengine.dylib", "x86_64"},
+		"windows":         {"fails: error library-shadowed verified", "cudnn_ops64_9.dll", `C:\old`},
+		"windows-format":  {"fails: error wrong-processor", "a.dll"},
+		"h100":            {"fails: error ptx-too-new", "PTX 9.1", "580.178.04"},
+		"kpack":           {"ok: "},
+		"empty-container": {"ok: "},
+		"source-file":     {"fails: error no-device-code", "sm_80", ".cu"},
+		"damaged-code":    {"fails: error file-damaged", "empty.cubin"},
+		"cut":             {"fails: error file-damaged", "15351 of 15352"},
+		"cpu-features":    {"fails: error cpu-feature-missing", "avx512f"},
+		"python":          {"ok: note no-gpu"},
+		"torch-abi":       {"fails: error extension-mismatch", "flash 1.0", "cxx11abi FALSE"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := gpuready.Machine{Snapshot: "testdata/" + name + ".json"}
+			saved, err := snapshot.Open(m.Snapshot)
+			testkit.Must(t, err)
+			if len(saved.Paths) == 0 {
+				answer, err := gpuready.Doctor(t.Context(), gpuready.DoctorOptions{Machine: m})
+				testkit.Must(t, err)
+				expectAnswer(t, answer.Summary, want[0], want[1:]...)
+				return
+			}
+			answer, err := gpuready.Check(t.Context(), gpuready.CheckOptions{Paths: saved.Paths, Machine: m})
+			testkit.Must(t, err)
+			expectAnswer(t, answer.Summary, want[0], want[1:]...)
+		})
 	}
 }
 
