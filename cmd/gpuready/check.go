@@ -81,7 +81,7 @@ With --image and no PATH, what the image starts is judged.`,
 	machineFlags(cmd, &options.Machine)
 	glibcFlag(cmd, &options.Machine)
 	imageFlag(cmd, &options.Machine)
-	formatFlag(cmd, out)
+	fleetFormatFlag(cmd, out)
 	targetFlags(cmd, &planned.Target)
 	requireFlag(cmd, &require, "for packages, fail")
 	cmd.Flags().StringSliceVar(&planned.Extras, "extra", nil, "also install these `extras` of a lock file")
@@ -108,7 +108,7 @@ func checkPlanned(ctx context.Context, out *output, options suggest.CheckOptions
 
 // oneByOne gives each path an answer of its own, and leaves the exit status of the worst.
 func oneByOne(out *output, paths []string, check func(path string) error) error {
-	if out.json || out.format != "" && out.format != "text" {
+	if out.json || out.format != "text" {
 		return errors.New("--each prints several answers, so it cannot be used with --json or --format")
 	}
 	byGravity, worst := []int{cli.OK, cli.Unknown, cli.Fails, cli.Usage}, 0

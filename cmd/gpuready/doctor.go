@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gpuready/gpuready"
 	"github.com/gpuready/gpuready/image"
-	"github.com/gpuready/gpuready/internal/gpuapi"
 	"github.com/gpuready/gpuready/report"
 )
 
@@ -62,7 +60,6 @@ func makeDoctor(cmd *cobra.Command, out *output) {
 				return errors.New("a folder of snapshots, or several images, can be shown only as text, json or " +
 					"html: leave out --write, --every and any other --format")
 			}
-			out.json = out.json || out.format == "json"
 			return showFleet(cmd.Context(), out, options.Machine, gpuready.DoctorFleet, options)
 		}
 		options.Probing.Progress = progress()
@@ -88,22 +85,12 @@ func makeDoctor(cmd *cobra.Command, out *output) {
 	flags.IntVar(&options.ExpectGPUs, "expect-gpus", 0, "fail if fewer than this `number` of GPUs are usable")
 	flags.BoolVar(&options.DriversOnly, "drivers-only", false,
 		"judge only drivers and devices, as a health check: no Python, toolkits or optional APIs")
-	flags.StringVar(&out.format, "format", "text",
-		"text, json, markdown (without user and host names), labels (for node-feature-discovery), prometheus, "+
-			"or html (for snapshots and images)")
 	flags.StringArrayVar(&delivery.writes, "write", nil,
 		"also replace a file with the answer, as `FORMAT=FILE`; repeat for more")
 	flags.DurationVar(&delivery.every, "every", 0, "repeat at this `interval`, such as 1m, until stopped")
-	complete(cmd, []string{"text", "markdown", "json", "html", "labels", "prometheus"}, "format")
+	out.formatFlag(cmd, "markdown has no user and host names, labels are for node-feature-discovery, "+
+		"and html is for snapshots and images", "markdown", "labels", "prometheus", "html")
 	probeFlags(cmd, &options.Probing, nil)
 	machineFlags(cmd, &options.Machine)
 	imageFlag(cmd, &options.Machine)
-}
-
-// requireFlag adds --require. The consequence is what the command does if it is not met.
-func requireFlag(cmd *cobra.Command, require *[]string, consequence string) {
-	names := gpuapi.RequirementNames()
-	usage := consequence + " unless these `APIs` work on a GPU: gpu (any), " + strings.Join(names, ", ")
-	cmd.Flags().StringSliceVar(require, "require", nil, usage)
-	complete(cmd, append([]string{string(report.AnyGPU)}, names...), "require")
 }

@@ -33,9 +33,11 @@ type doctorFile struct {
 
 // deliver asks once, or with --every until it is told to stop.
 func (o *doctorOutput) deliver(ctx context.Context, ask func(context.Context) (*report.Doctor, error)) error {
-	text, err := o.printed()
-	if err != nil {
-		return err
+	switch {
+	case o.every < 0:
+		return errors.New("--every must be more than 0")
+	case o.json && o.format != "text" && o.format != "json":
+		return errors.New("give either --json or --format " + o.format)
 	}
 	files, err := o.files()
 	if err != nil {
@@ -56,7 +58,7 @@ func (o *doctorOutput) deliver(ctx context.Context, ask func(context.Context) (*
 			return nil // the output is then a log, which needs only the changes
 		}
 		last = answer.Summary
-		return show(o.output, answer, answer.Verdict, text)
+		return show(o.output, answer, answer.Verdict, o.text(o.format))
 	}
 	if o.every == 0 {
 		return once(ctx)
@@ -82,23 +84,6 @@ func repeat(ctx context.Context, pause time.Duration, round func(context.Context
 	return nil
 }
 
-// printed returns the form for standard output.
-func (o *doctorOutput) printed() (doctorText, error) {
-	switch {
-	case o.every < 0:
-		return nil, errors.New("--every must be more than 0")
-	case o.format == "json":
-		o.json = true
-		return nil, nil
-	case o.json && o.format != "text":
-		return nil, errors.New("give either --json or --format " + o.format)
-	}
-	if text := o.text(o.format); text != nil {
-		return text, nil
-	}
-	return nil, fmt.Errorf("%q is not a format: use text, markdown, json, html, labels or prometheus", o.format)
-}
-
 func (o *doctorOutput) files() (files []doctorFile, _ error) {
 	for _, write := range o.writes {
 		format, name, _ := strings.Cut(write, "=")
@@ -112,7 +97,7 @@ func (o *doctorOutput) files() (files []doctorFile, _ error) {
 	return files, nil
 }
 
-// text returns what writes a format, or nil if there is no such one.
+// text returns what writes a format, or nil for json, which show writes, and for a name that is none.
 func (o *doctorOutput) text(format string) doctorText {
 	switch format {
 	case "text":

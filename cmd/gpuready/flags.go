@@ -5,12 +5,16 @@ import (
 	"flag"
 	"fmt"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gpuready/gpuready"
 	"github.com/gpuready/gpuready/image"
 	"github.com/gpuready/gpuready/internal/cli"
+	"github.com/gpuready/gpuready/internal/gpuapi"
+	"github.com/gpuready/gpuready/internal/lists"
+	"github.com/gpuready/gpuready/report"
 )
 
 // machineFlags adds the flags that choose which machine is asked about.
@@ -77,6 +81,18 @@ func hideFlags(cmd *cobra.Command, names ...string) {
 
 func pythonFlag(cmd *cobra.Command, path *string) {
 	cmd.Flags().StringVar(path, "python", "", "the interpreter or environment at this `path`, not the active one")
+}
+
+// requireFlag adds --require. The consequence is what the command does if it is not met.
+func requireFlag(cmd *cobra.Command, require *[]string, consequence string) {
+	names := gpuapi.RequirementNames()
+	usage := consequence + " unless these `APIs` work on a GPU: gpu (any), " + strings.Join(names, ", ")
+	cmd.Flags().StringSliceVar(require, "require", nil, usage)
+	complete(cmd, append([]string{string(report.AnyGPU)}, names...), "require")
+}
+
+func apis(names []string) []report.API {
+	return lists.Map(names, func(name string) report.API { return report.API(name) })
 }
 
 // complete completes flags with fixed values.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -19,16 +18,9 @@ func (out *output) isFleet(m gpuready.Machine) bool {
 	return err == nil && info.IsDir() || len(m.Images) > 0 || out.format == "html"
 }
 
-// formatFlag adds --format to a command whose only formats besides text are those of a matrix.
-func formatFlag(cmd *cobra.Command, out *output) {
-	cmd.Flags().Func("format", "`text`, json, or html for a matrix of snapshots and images", func(format string) error {
-		if format != "text" && format != "json" && format != "html" {
-			return fmt.Errorf("%q is not a format: use text, json or html", format)
-		}
-		out.format, out.json = format, out.json || format == "json"
-		return nil
-	})
-	complete(cmd, []string{"text", "json", "html"}, "format")
+// fleetFormatFlag adds --format to a command whose only other format is that of a matrix.
+func fleetFormatFlag(cmd *cobra.Command, out *output) {
+	out.formatFlag(cmd, "html is for snapshots and images", "html")
 }
 
 // showFleet puts a command's question to each node and image.
@@ -38,7 +30,8 @@ func showFleet[O any](
 ) error {
 	text := render.Fleet
 	if out.format == "html" {
-		if text = render.FleetHTML; m.Snapshot == "" && m.Image == nil || out.json {
+		text = render.FleetHTML
+		if m.Snapshot == "" && m.Image == nil || out.json {
 			return errors.New("--format html is for --snapshot or --image, and does not go with --json")
 		}
 	}

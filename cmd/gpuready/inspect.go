@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/gpuready/gpuready"
@@ -11,7 +9,6 @@ import (
 
 func inspectCommand(out *output) *cobra.Command {
 	var options gpuready.InspectOptions
-	var format string
 	cmd := &cobra.Command{
 		Use:   "inspect PATH...",
 		Short: "Show what a build contains and needs, and which GPUs it serves",
@@ -25,14 +22,8 @@ A PATH is a program, a library, a file of GPU code, a folder or an archive.`,
 		Args: leastArgs(1, "the files or folders to inspect"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			text := render.Inspect
-			switch format {
-			case "text":
-			case "markdown":
+			if out.format == "markdown" {
 				text = render.InspectMarkdown
-			case "json":
-				out.json = true
-			default:
-				return fmt.Errorf("--format %q is not one of text, markdown and json", format)
 			}
 			options.Paths = paths
 			options.Progress = progress()
@@ -43,8 +34,7 @@ A PATH is a program, a library, a file of GPU code, a folder or an archive.`,
 			return show(out, answer, answer.Verdict, text)
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "text", "the `form` of the answer: text, markdown or json")
-	complete(cmd, []string{"text", "markdown", "json"}, "format")
+	out.formatFlag(cmd, "markdown is for release notes", "markdown")
 	machineFlags(cmd, &options.Machine)
 	imageFlag(cmd, &options.Machine)
 	hideFlags(cmd, "gpu", "driver", "env", "snapshot") // they are taken so that the error can point to check

@@ -22,7 +22,7 @@ func main() {
 
 // run needs no signal handler: an interrupt ends the process, and its probes die with it.
 func run() int {
-	var out output
+	out := output{format: "text"}
 	if err := newRoot(&out).ExecuteContext(context.Background()); err != nil {
 		return cli.Complain(err)
 	}

@@ -9,9 +9,7 @@ import (
 	"github.com/gpuready/gpuready/internal/backend"
 	"github.com/gpuready/gpuready/internal/cli"
 	"github.com/gpuready/gpuready/internal/gpuapi"
-	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/render"
-	"github.com/gpuready/gpuready/report"
 )
 
 func pickCommand(out *output) *cobra.Command {
@@ -57,10 +55,6 @@ Vulkan, OpenCL and the CPU. Repeat --gpu for one machine with several GPUs.`,
 	machineFlags(cmd, &options.Machine)
 	glibcFlag(cmd, &options.Machine)
 	imageFlag(cmd, &options.Machine)
-	formatFlag(cmd, out)
+	fleetFormatFlag(cmd, out)
 	return cmd
-}
-
-func apis(names []string) []report.API {
-	return lists.Map(names, func(name string) report.API { return report.API(name) })
 }

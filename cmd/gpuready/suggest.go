@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,8 +17,6 @@ import (
 
 func suggestCommand(out *output) *cobra.Command {
 	var options suggest.Options
-	var format string
-	formats := []string{"text", "json", "requirements", "pyproject"}
 	cmd := &cobra.Command{
 		Use:   "suggest PACKAGE...",
 		Short: "Say what to install so that it runs on this machine's GPUs",
@@ -32,33 +29,29 @@ installed: the installer does a dry run, and only parts of each file are read.`,
   gpuready suggest torch --snapshot nodes/ --format requirements`,
 		Args: leastArgs(1, "the packages to install"),
 		RunE: func(cmd *cobra.Command, packages []string) error {
-			if !slices.Contains(formats, format) {
-				return fmt.Errorf("the format %q is not known: name %s", format, words.Either(formats))
-			}
-			options.Packages, options.Progress, out.json = packages, progress(), out.json || format == "json"
+			options.Packages, options.Progress = packages, progress()
 			answer, err := withProgress(cmd.Context(), suggest.Install, options)
 			if err != nil {
 				return err
 			}
-			return showSuggestion(out, answer, format)
+			return showSuggestion(out, answer)
 		},
 	}
 	cmd.Flags().BoolVar(&options.NoExtraIndex, "no-extra-index", false,
 		"suggest only what your own index has, and never PyTorch's index")
-	cmd.Flags().StringVar(&format, "format", "text", "text, json, requirements or pyproject (for uv)")
-	complete(cmd, formats, "format")
+	out.formatFlag(cmd, "pyproject is for uv", "requirements", "pyproject")
 	targetFlags(cmd, &options.Target)
 	machineFlags(cmd, &options.Machine)
 	needlessFlag(cmd, "no-probe")
 	return cmd
 }
 
-func showSuggestion(out *output, answer *report.Suggest, format string) error {
+func showSuggestion(out *output, answer *report.Suggest) error {
 	asFile := map[string]func(*report.Suggest) string{
 		"requirements": render.Requirements, "pyproject": render.Pyproject,
-	}[format]
+	}[out.format]
 	if asFile != nil && !out.json && installer.Name(answer.Installer).IsConda() {
-		return fmt.Errorf("the format %s is for pip's packages: add --installer pip, or uv", format)
+		return fmt.Errorf("the format %s is for pip's packages: add --installer pip, or uv", out.format)
 	}
 	return show(out, answer, answer.Verdict, func(answer *report.Suggest, style render.Style) string {
 		switch {

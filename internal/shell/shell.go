@@ -1,4 +1,5 @@
-// Package shell writes commands that are safe to paste into a POSIX shell, or into PowerShell.
+// Package shell writes commands that are safe to paste into a POSIX shell or PowerShell, and says which file
+// and interpreter a command would start.
 package shell
 
 import (
