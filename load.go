@@ -49,8 +49,9 @@ func Load(plan *report.Plan) (*Loaded, error) {
 		backend := s.Open(plan.Path)
 		loaded.Backend = backend.Handle()
 		if plan.Entry != "" || len(plan.Then) > 0 { // the plan is for ggml
-			app := ggml.Join(s, backend, wire.Request{Library: plan.Path, CPU: plan.CPU, Then: plan.Then})
-			loaded.CPU, loaded.Then = app.CPU.Handle(), lists.Map(app.Then, (*native.Library).Handle)
+			open := ggml.Join(s, backend, wire.Request{Library: plan.Path, CPU: plan.CPU, Then: plan.Then})
+			handle := func(path string) uintptr { return open[path].Handle() }
+			loaded.CPU, loaded.Then = handle(plan.CPU), lists.Map(plan.Then, handle)
 		}
 		return nil
 	})

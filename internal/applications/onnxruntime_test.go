@@ -3,6 +3,7 @@
 package applications
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"regexp"
@@ -67,6 +68,20 @@ func TestTheCPUProviderComputesInEachLayout(t *testing.T) {
 		wantProviders(t, pick(t, among("", dir)), nil, "CPU")
 	}
 	wantProviders(t, pick(t, among("", testkit.Specimen(t, "onnxruntime-openvino"))), nil, "OpenVINO", "CPU")
+}
+
+// Only Debian 13 ships this provider, which has fewer operators than the others. It needs that system's glibc.
+func TestOneDNNComputes(t *testing.T) {
+	program := t.TempDir() + "/gpuready-pick"
+	testkit.Run(t, "env", "CGO_ENABLED=0", "go", "build", "-o", program, testkit.Repository("cmd/gpuready-pick"))
+	const enter = `cd "$0" && mkdir -p proc tmp && ln -sf usr/lib usr/lib64 . && mount -t proc proc proc && mount --rbind /dev dev &&
+		mount --bind "${1%/*}" tmp && exec chroot . /tmp/gpuready-pick --no-cache /usr/lib`
+	var answer report.Pick
+	output := testkit.Run(t, "unshare", "--mount", "sh", "-c", enter, testkit.Specimen(t, "onnxruntime-debian")+"/root", program)
+	testkit.Must(t, json.Unmarshal([]byte(output), &answer))
+	if plan := answer.Selected; plan == nil || plan.Name != "dnnl" || plan.Proof != report.Computed {
+		t.Errorf("got %s", output)
+	}
 }
 
 // The npm package has WebGPU built in, and the wheel has it as a plug-in.

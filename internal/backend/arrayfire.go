@@ -12,7 +12,7 @@ import (
 	"github.com/gpuready/gpuready/report"
 )
 
-var arrayFire = Family{
+var arrayFireFamily = Family{
 	Name: report.ArrayFire, Installed: true, Variables: []string{"AF_PATH"}, Prefixes: []string{"AF_"},
 	find: findArrayFire,
 }

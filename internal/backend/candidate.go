@@ -2,7 +2,11 @@ package backend
 
 import (
 	"github.com/gpuready/gpuready/internal/gpuapi"
+	"github.com/gpuready/gpuready/internal/lists"
+	"github.com/gpuready/gpuready/internal/machine"
+	"github.com/gpuready/gpuready/internal/probe/ggml"
 	"github.com/gpuready/gpuready/internal/probe/wire"
+	"github.com/gpuready/gpuready/internal/words"
 	"github.com/gpuready/gpuready/report"
 )
 
@@ -60,7 +64,7 @@ func (c *Candidate) DeviceVariable() string {
 
 // IsPlugIn reports whether its application opens it while running, and goes on without it if that fails.
 func (c *Candidate) IsPlugIn() bool {
-	return c.Test.Entry == pluginEntry || c.Test.Task == wire.ONNXRuntime
+	return c.Test.Entry == ggml.PlugInEntry || c.Test.Task == wire.ONNXRuntime
 }
 
 // MayPassAnywhere reports whether a GPU backend's test can pass without a GPU. A project's own can, if it falls back to
@@ -68,4 +72,19 @@ func (c *Candidate) IsPlugIn() bool {
 func (c *Candidate) MayPassAnywhere() bool {
 	calls := c.Test.Calls
 	return c.API != report.CPU && c.Test.Task == wire.Declared && (calls.Count == "" || len(calls.Command) > 0)
+}
+
+// lacking returns the defect of a file that does not export all the symbols, or
+// nil. What is wrong with an unreadable file is the loader's to say.
+func lacking(m *machine.Machine, name, fix string, symbols ...string) *Defect {
+	file, err := m.Object(name)
+	if err != nil {
+		return nil
+	}
+	symbols = lists.Without(lists.SortedSet(lists.NonEmpty(symbols)), file.Exports)
+	if len(symbols) == 0 {
+		return nil
+	}
+	const maxNamed = 8
+	return &Defect{Text: "does not export " + words.Some(symbols, maxNamed), Fix: fix}
 }

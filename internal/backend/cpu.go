@@ -98,3 +98,8 @@ func (c *Candidate) PredictedScore() int {
 	}
 	return score
 }
+
+// isAVXLevel reports whether a folder is one of those by which LLamaSharp tells its CPU backends apart.
+func isAVXLevel(folder string) bool {
+	return slices.Contains([]string{"noavx", "avx", "avx2", "avx512"}, folder)
+}

@@ -23,7 +23,7 @@ type Family struct {
 
 // Families lists all of them. An application cannot load one family's backend in place of another's, so
 // only the first that is there is offered.
-var Families = [...]*Family{&declaredFamily, &ggml, &arrayFire, &onnxRuntime}
+var Families = [...]*Family{&declaredFamily, &ggmlFamily, &arrayFireFamily, &onnxRuntimeFamily}
 
 // FamilyNames returns the families as help lists them: a manifest's, which is for all other software, comes last.
 func FamilyNames() (names []string) {

@@ -98,6 +98,16 @@ func Find(ctx context.Context, sys *system.System, query Query) (*Shipment, erro
 	return shipment, nil
 }
 
+// Identify returns the ggml backend or ONNX Runtime provider in a file, or nil if it is not one. A file
+// that is only named as a backend is one too, so that its refusal is explained.
+func Identify(m *machine.Machine, name string) *Candidate {
+	if c := providerAt(m, name); c != nil {
+		return c
+	}
+	// A library with ggml built in need not be one that can be asked for its devices.
+	return lists.First(identify(m, name), func(c *Candidate) bool { return c.Defect == nil || namedAsBackend(name) })
+}
+
 // named returns the libraries whose file name, in lower case, keep accepts.
 func (s *search) named(keep func(base string) bool) []string {
 	return lists.Where(s.libraries, func(name string) bool { return keep(strings.ToLower(path.Base(name))) })

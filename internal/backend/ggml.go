@@ -8,29 +8,27 @@ import (
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
+	"github.com/gpuready/gpuready/internal/probe/ggml"
 	"github.com/gpuready/gpuready/internal/probe/wire"
 	"github.com/gpuready/gpuready/internal/words"
 	"github.com/gpuready/gpuready/report"
 )
 
 const (
-	// pluginEntry exists only in builds made with GGML_BACKEND_DL.
-	pluginEntry = "ggml_backend_init"
-	scoreEntry  = "ggml_backend_score"
 	// hostLink is how llamafile, before it took up ggml's registry, lent a backend its own functions.
 	hostLink = "ggml_cuda_link"
 
 	ggmlVulkanFilter = "GGML_VK_VISIBLE_DEVICES"
 )
 
-var ggml = Family{
+var ggmlFamily = Family{
 	Name: report.GGML, Variables: []string{ggmlVulkanFilter}, Prefixes: []string{"GGML_"},
 	find: findGGML,
 }
 
 func findGGML(s *search) (Offer, error) {
 	s = s.withoutLeftovers()
-	names := s.named(func(base string) bool { return strings.Contains(base, "ggml") })
+	names := s.named(isOfGGML)
 	hasGGML := byFolder(names)
 	// Until mid-2024, ggml and its one backend were built into the application's library. In add-ons they still are.
 	for _, name := range s.named(mayHoldGGML) {
@@ -80,16 +78,6 @@ func byFolder(names []string) map[string][]string {
 		folders[path.Dir(name)] = append(folders[path.Dir(name)], name)
 	}
 	return folders
-}
-
-// Identify returns the ggml backend or ONNX Runtime provider in a file, or nil if it is not one. A file
-// that is only named as a backend is one too, so that its refusal is explained.
-func Identify(m *machine.Machine, name string) *Candidate {
-	if c := providerAt(m, name); c != nil {
-		return c
-	}
-	// A library with ggml built in need not be one that can be asked for its devices.
-	return lists.First(identify(m, name), func(c *Candidate) bool { return c.Defect == nil || namedAsBackend(name) })
 }
 
 func namedAsBackend(name string) bool {
@@ -147,7 +135,7 @@ func candidateOf(name string, file *object.File, k kind) *Candidate {
 	} else {
 		c.WantsCPU = c.Test.Entry != "" && !file.Exports("ggml_backend_cpu_reg")
 	}
-	c.Scored = file.Exports(scoreEntry)
+	c.Scored = file.Exports(ggml.ScoreEntry)
 	if c.Scored {
 		c.BuildID = string(file.SectionData(".note.gnu.build-id"))
 	}
@@ -158,8 +146,8 @@ func candidateOf(name string, file *object.File, k kind) *Candidate {
 func (c *Candidate) chooseTest(file *object.File, k kind) {
 	registry, count := k.function("reg"), k.function("get_device_count")
 	switch {
-	case file.Exports(pluginEntry):
-		c.Test.Entry = pluginEntry
+	case file.Exports(ggml.PlugInEntry):
+		c.Test.Entry = ggml.PlugInEntry
 	case file.Exports(registry):
 		c.Test.Entry = registry
 	case file.Exports(hostLink):
@@ -173,7 +161,7 @@ func (c *Candidate) chooseTest(file *object.File, k kind) {
 	case k.api == report.CPU && file.Exports(k.function("init")):
 		c.Test = wire.Request{Task: wire.Declared}
 	default:
-		entries := []string{pluginEntry, registry}
+		entries := []string{ggml.PlugInEntry, registry}
 		if k.api != report.CPU {
 			entries = append(entries, count)
 		}
@@ -181,14 +169,6 @@ func (c *Candidate) chooseTest(file *object.File, k kind) {
 			Text: "exports neither " + strings.Join(entries, " nor ") + ", so it cannot be asked for its devices",
 			Fix:  "use a build from the application's own release of ggml, made with -DGGML_BACKEND_DL=ON",
 		}
-	}
-}
-
-// host marks a backend that is part of an add-on or a Python module.
-func (c *Candidate) host(file *object.File) {
-	c.Hosted = true
-	if file.Format == object.MachO && len(c.Test.Calls.Command) == 0 {
-		c.Untestable = "on macOS only its interpreter can open such a file; a manifest can name a command that does"
 	}
 }
 
@@ -210,3 +190,5 @@ func IsOfBase(symbol string) bool {
 	return words.HasAnyPrefix(symbol, "ggml_", "gguf_", "quantize_", "dequantize_") &&
 		!words.HasAnyPrefix(symbol, "ggml_backend_load", "ggml_cpu_") && !strings.HasSuffix(symbol, "_reg")
 }
+
+func isOfGGML(name string) bool { return strings.Contains(strings.ToLower(path.Base(name)), "ggml") }

@@ -7,6 +7,7 @@ import (
 	"github.com/gpuready/gpuready/internal/gpuapi"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/object"
+	"github.com/gpuready/gpuready/internal/probe/ggml"
 	"github.com/gpuready/gpuready/report"
 )
 
@@ -47,7 +48,7 @@ func kindByContent(file *object.File) (kind, bool) {
 			return k, true
 		}
 	}
-	return lists.Find(kinds[:], func(k kind) bool { return file.Exports(pluginEntry) && usesRuntime(file, k) })
+	return lists.Find(kinds[:], func(k kind) bool { return file.Exports(ggml.PlugInEntry) && usesRuntime(file, k) })
 }
 
 // ownsFunctionsOf is false for a kind that borrows CUDA's names, unless the file shows its runtime.

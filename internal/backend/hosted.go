@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/gpuready/gpuready/internal/gpulib"
 	"github.com/gpuready/gpuready/internal/object"
 )
 
@@ -27,12 +28,18 @@ func IsJNI(name string, file *object.File) bool {
 }
 
 // IsVendored reports whether a library has the name that auditwheel or delvewheel gives a wheel's private copy, such
-// as libgomp-e985bcbb.so.1.
+// as libgomp-e985bcbb.so.1. A hash of another length is no sign: distributions supply Rust's libstd with one of 16.
 func IsVendored(name string) bool {
 	const ofAuditwheel, ofDelvewheel = 8, 32
 	stem, _, _ := strings.Cut(path.Base(name), ".")
-	dash := strings.LastIndex(stem, "-")
-	hash := stem[dash+1:]
-	return dash > 0 && (len(hash) == ofAuditwheel || len(hash) == ofDelvewheel) &&
-		strings.Trim(hash, "0123456789abcdef") == ""
+	length := len(stem[strings.LastIndex(stem, "-")+1:])
+	return gpulib.CutHash(stem) != stem && (length == ofAuditwheel || length == ofDelvewheel)
+}
+
+// host marks a backend that is part of an add-on or a Python module.
+func (c *Candidate) host(file *object.File) {
+	c.Hosted = true
+	if file.Format == object.MachO && len(c.Test.Calls.Command) == 0 {
+		c.Untestable = "on macOS only its interpreter can open such a file; a manifest can name a command that does"
+	}
 }

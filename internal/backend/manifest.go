@@ -9,7 +9,6 @@ import (
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/probe/wire"
-	"github.com/gpuready/gpuready/internal/words"
 	"github.com/gpuready/gpuready/manifest"
 	"github.com/gpuready/gpuready/report"
 )
@@ -75,19 +74,4 @@ func declared(m *machine.Machine, dir string, b manifest.Backend, build manifest
 		c.Opens = lists.AppendNew(slices.Clip(c.Opens), api.Entry.On(string(m.OS)))
 	}
 	return c
-}
-
-// lacking returns the defect of a file that does not export all the symbols, or
-// nil. What is wrong with an unreadable file is the loader's to say.
-func lacking(m *machine.Machine, name, fix string, symbols ...string) *Defect {
-	file, err := m.Object(name)
-	if err != nil {
-		return nil
-	}
-	symbols = lists.Without(lists.SortedSet(lists.NonEmpty(symbols)), file.Exports)
-	if len(symbols) == 0 {
-		return nil
-	}
-	const maxNamed = 8
-	return &Defect{Text: "does not export " + words.Some(symbols, maxNamed), Fix: fix}
 }

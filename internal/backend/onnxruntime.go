@@ -1,29 +1,27 @@
 package backend
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/gpuready/gpuready/internal/gpuapi"
 	"github.com/gpuready/gpuready/internal/gpulib"
 	"github.com/gpuready/gpuready/internal/lists"
-	"github.com/gpuready/gpuready/internal/locate"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
+	"github.com/gpuready/gpuready/internal/probe/onnxruntime"
 	"github.com/gpuready/gpuready/internal/probe/wire"
 	"github.com/gpuready/gpuready/report"
 )
 
-var onnxRuntime = Family{Name: report.ONNXRuntime, Prefixes: []string{"ORT_"}, find: findProviders}
+var onnxRuntimeFamily = Family{Name: report.ONNXRuntime, Prefixes: []string{"ORT_"}, find: findProviders}
 
 const (
 	// CPUProvider ends every session's list.
-	CPUProvider = "CPU" + providerSuffix
+	CPUProvider = onnxruntime.CPUProvider
 
-	providerSuffix = "ExecutionProvider"
-	providerStem   = "onnxruntime_providers_"
-	appender       = "OrtSessionOptionsAppendExecutionProvider_"
+	providerStem = "onnxruntime_providers_"
 	// The two entries of a provider's library. Some have both, and can then be used with any runtime as a plug-in.
 	ownProviderEntry, plugInEntry = "GetProvider", "CreateEpFactories"
 )
@@ -37,8 +35,6 @@ type provider struct {
 	priority int
 	// device is OpenVINO's device_type.
 	device string
-	// appender ends the name of the function that the runtime exports if it was built with the provider.
-	appender string
 }
 
 // sharedProviders are libraries beside the runtime, which opens them by their full path.
@@ -54,12 +50,14 @@ var sharedProviders = [...]provider{
 
 // builtInProviders are part of the runtime. So is WebGPU's, which has no function of its own.
 var builtInProviders = [...]provider{
-	{stem: "directml", name: "Dml", api: report.DirectX, priority: 1, appender: "DML"},
+	{stem: "directml", name: "Dml", api: report.DirectX, priority: 1},
 	{stem: "coreml", name: "CoreML", api: report.Metal, priority: 1},
 }
 
+func (p provider) fullName() string { return p.name + onnxruntime.ProviderSuffix }
+
 func (p provider) builtInto(runtime *object.File) bool {
-	return runtime.Exports(appender + cmp.Or(p.appender, p.name))
+	return runtime.Exports(onnxruntime.Appender(p.fullName()))
 }
 
 func isRuntime(name string) bool {
@@ -74,37 +72,10 @@ func findProviders(s *search) (offer Offer, err error) {
 		runtimes = append(runtimes, runtime)
 		offer.addProvidersOf(s.Machine, runtime)
 	}
-	mayBePlugIn := func(base string) bool {
-		return strings.Contains(base, "onnxruntime") || strings.Contains(base, "ep")
-	}
-	for _, name := range s.Machine.Distinct(s.forThisSystem(s.named(mayBePlugIn))) {
-		taken := slices.ContainsFunc(offer.Candidates, func(c *Candidate) bool { return c.Path == name })
-		if len(runtimes) == 0 || taken {
-			continue
-		}
-		nearest := slices.MaxFunc(runtimes, func(a, b string) int {
-			return locate.Nearness(a, name) - locate.Nearness(b, name)
-		})
-		if c := plugIn(s.Machine, name, nearest); c != nil {
-			offer.Candidates = append(offer.Candidates, c)
-		}
+	if len(runtimes) > 0 {
+		s.addPlugIns(&offer, runtimes)
 	}
 	return offer, nil
-}
-
-// forThisSystem leaves out the files for other systems and processors, which npm's, NuGet's and Maven's packages ship
-// side by side. If there are no others they stay, so that their refusal says why.
-func (s *search) forThisSystem(names []string) []string {
-	os, arch := s.Native()
-	names = s.forThisRuntime(names)
-	kept := lists.Without(names, func(name string) bool {
-		file, err := s.Machine.Object(name)
-		return err == nil && (file.OS != string(os) || file.For(arch) == nil)
-	})
-	if len(kept) == 0 {
-		return names
-	}
-	return kept
 }
 
 // addProvidersOf adds those that are in a runtime or beside it.
@@ -120,7 +91,7 @@ func (o *Offer) addProvidersOf(m *machine.Machine, runtime string) {
 		switch name := besideRuntime(runtime, p.stem); {
 		case p.builtInto(file) && !isThere(m, name):
 			o.Absent = lists.AppendNew(o.Absent, path.Base(name))
-		case isThere(m, name) && (p.builtInto(file) || plugIn(m, name, runtime) == nil):
+		case isThere(m, name) && (p.builtInto(file) || !isPlugIn(m, name)):
 			o.Candidates = append(o.Candidates, p.shared(m, name, runtime))
 		}
 	}
@@ -130,9 +101,7 @@ func (o *Offer) addProvidersOf(m *machine.Machine, runtime string) {
 		}
 	}
 	if holdsDawn(file) {
-		c := provider{stem: "webgpu", name: "WebGpu"}.in(runtime, runtime)
-		c.useDawn(file)
-		o.Candidates = append(o.Candidates, c)
+		o.Candidates = append(o.Candidates, webGPU(file, "webgpu", runtime, runtime))
 	}
 	o.Candidates = append(o.Candidates, cpu)
 }
@@ -159,14 +128,14 @@ func besideRuntime(runtime, stem string) string {
 func (p provider) in(name, runtime string) *Candidate {
 	c := &Candidate{
 		Name: p.stem, API: p.api, Path: name, Priority: p.priority, Runtime: runtime,
-		Test: wire.Request{Task: wire.ONNXRuntime, Provider: report.Provider{Name: p.name + providerSuffix}},
+		Test: wire.Request{Task: wire.ONNXRuntime, Provider: report.Provider{Name: p.fullName()}},
 	}
 	if name == runtime {
-		c.Part = p.name + providerSuffix
+		c.Part = p.fullName()
 	}
 	if p.device != "" {
 		c.Name, c.Part = p.stem+"-"+strings.ToLower(p.device), "OpenVINO for the "+p.device
-		c.Test.Provider.Options = map[string]string{"device_type": p.device}
+		c.Test.Provider.Options = map[string]string{onnxruntime.DeviceType: p.device}
 	}
 	if p.api == report.DirectX {
 		c.Opens = []string{"DirectML.dll"} // or Windows's own would be taken, which may be years older
@@ -206,5 +175,27 @@ func providerAt(m *machine.Machine, name string) *Candidate {
 	for _, runtime := range lists.Take(lists.Where(m.Below(path.Dir(name), "*onnxruntime*"), isRuntime), 1) {
 		offer.addProvidersOf(m, runtime)
 	}
-	return cmp.Or(lists.First(offer.Candidates, func(c *Candidate) bool { return c.Path == name }), plugIn(m, name, ""))
+	all := append(offer.Candidates, plugIn(m, name, "")...)
+	return lists.First(all, func(c *Candidate) bool { return c.Path == name })
+}
+
+// holdsDawn reports whether a file has Google's WebGPU built in.
+func holdsDawn(file *object.File) bool {
+	const variable = "DAWN_DEBUG_BREAK_ON_ERROR"
+	section := map[object.Format]string{object.ELF: ".rodata", object.PE: ".rdata", object.MachO: "__cstring"}
+	return len(file.Strings(section[file.Format], variable)) > 0
+}
+
+// webGPU returns that provider, with the API through which Dawn reaches a GPU on the file's system.
+func webGPU(file *object.File, stem, name, runtime string) *Candidate {
+	c := provider{stem: stem, name: "WebGpu"}.in(name, runtime)
+	switch file.Format {
+	case object.PE:
+		c.API = report.DirectX
+	case object.MachO:
+		c.API = report.Metal
+	default:
+		c.API, c.Opens = report.Vulkan, []string{gpuapi.Of(report.Vulkan).Entry.Linux}
+	}
+	return c
 }

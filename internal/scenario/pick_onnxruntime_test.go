@@ -75,6 +75,25 @@ func TestPickOrdersONNXRuntimesProviders(t *testing.T) {
 	})
 }
 
+// Intel's wheel has its plug-in under three names, and it serves the CPU as well as GPUs.
+func TestOpenVINOsPlugInIsOfferedOnceForEachKindOfDevice(t *testing.T) {
+	s := shipper{testkit.NewRoot(t)}
+	s.Place("/app/libonnxruntime.so", testkit.ELF{Exports: all("OrtGetApiBase")})
+	const plugIn = "/app/ep/libonnxruntime_providers_openvino_plugin.so"
+	for _, version := range all("", ".1", ".1.8.1") {
+		s.Place(plugIn+version, testkit.ELF{Exports: all("CreateEpFactories")})
+	}
+	answer := s.pick(gpuready.PickOptions{})
+	names := lists.SortedSet(lists.Map(answer.Candidates, func(c report.Candidate) string { return c.Name }))
+	if len(answer.Candidates) != 3 || !slices.Equal(names, all("cpu", "openvino-cpu", "openvino-gpu")) || answer.Selected == nil {
+		t.Fatal(asJSON(t, answer))
+	}
+	provides("OpenVINO CPU")(t, answer.Selected)
+	if first := answer.Selected.Providers[0]; first.Library != plugIn || first.Options["device_type"] != "CPU" {
+		t.Errorf("got %+v", first)
+	}
+}
+
 func TestCheckKnowsAProvidersHost(t *testing.T) {
 	s := shipper{testkit.NewRoot(t)}
 	s.NVIDIA("550.54.14", testkit.RTX3090)

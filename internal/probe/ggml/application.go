@@ -3,65 +3,99 @@ package ggml
 import (
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/probe/native"
 	"github.com/gpuready/gpuready/internal/probe/wire"
+	"github.com/gpuready/gpuready/report"
 )
 
-// An Application is the libraries that a plan opens after its backend. CPU may be nil.
-type Application struct {
-	CPU  *native.Library
-	Then []*native.Library
+// The functions of libggml and libllama by which an application starts.
+const (
+	CountBackends = "ggml_backend_reg_count"
+	LoadBackend   = "ggml_backend_load"
+	InitLlama     = "llama_backend_init"
+)
+
+// A startUp is what is left to do once a plan's libraries are open. The proof, gpuready.Load and the plan's Calls all
+// follow it, so that what is proved is what is done.
+type startUp struct {
+	// registry has the list of backends, and llama is llama.cpp. Each is the path of one of the libraries, or "".
+	registry, llama string
+	// plugIns are the backends to register. Any other is linked, and so is registered from the start.
+	plugIns []string
+}
+
+func startUpOf(plan wire.Request, exports func(library, function string) bool) startUp {
+	all := append(slices.Clip(plan.Then), plan.Library) // an add-on is backend, registry and application in one file
+	having := func(function string) string {
+		return lists.First(all, func(library string) bool { return exports(library, function) })
+	}
+	s := startUp{registry: having(CountBackends), llama: having(InitLlama)}
+	if s.registry != "" && exports(s.registry, LoadBackend) {
+		s.plugIns = lists.Where(lists.NonEmpty([]string{plan.Library, plan.CPU}), func(library string) bool {
+			return exports(library, PlugInEntry)
+		})
+	}
+	return s
+}
+
+// Calls returns what Join does as data, so that the packages for other languages need to know nothing of ggml.
+func Calls(plan wire.Request, onWindows bool, exports func(library, function string) bool) []report.Call {
+	s := startUpOf(plan, exports)
+	calls := lists.Map(s.plugIns, func(path string) report.Call {
+		return report.Call{Library: s.registry, Function: LoadBackend, Argument: openedName(path, onWindows)}
+	})
+	if s.llama != "" {
+		calls = append(calls, report.Call{Library: s.llama, Function: InitLlama})
+	}
+	return calls
 }
 
 // Join follows the rest of a plan whose backend is open: it opens the CPU backend and the application's libraries,
-// registers both backends, and initialises llama.cpp. The child and gpuready.Load both do it here, so that what is
-// proved is what is done.
-func Join(s *native.Session, backend *native.Library, plan wire.Request) (app Application) {
-	if plan.CPU != "" {
-		app.CPU = s.Open(plan.CPU)
+// registers both backends, and initialises llama.cpp. It returns the libraries by their paths.
+func Join(s *native.Session, backend *native.Library, plan wire.Request) map[string]*native.Library {
+	open := map[string]*native.Library{plan.Library: backend}
+	for _, path := range lists.NonEmpty(append([]string{plan.CPU}, plan.Then...)) {
+		open[path] = s.Open(path)
 	}
-	app.Then = lists.Map(plan.Then, s.Open)
-	// An add-on is backend, registry and application in one file.
-	all := append(slices.Clip(app.Then), backend)
-	having := func(function string) *native.Library {
-		return lists.First(all, func(l *native.Library) bool { return l.Has(function) })
-	}
-	if library := having("ggml_backend_reg_count"); library != nil {
+	start := startUpOf(plan, func(library, function string) bool { return open[library].Has(function) })
+	if start.registry != "" {
 		// The first call starts every backend that libggml links, whichever the plan is for.
 		s.Step(wire.StepRegistry)
-		library.Call("ggml_backend_reg_count")
-		r := registry{s, library}
-		r.add(backend, plan.Library)
-		r.add(app.CPU, plan.CPU)
+		open[start.registry].Call(CountBackends)
 	}
-	if llama := having("llama_backend_init"); llama != nil {
+	for _, path := range start.plugIns {
+		register(s, open[start.registry], open[path], path)
+	}
+	if start.llama != "" {
 		s.Step("initialising llama.cpp")
-		llama.Call("llama_backend_init", 0) // until February 2024 it asked whether to use NUMA
+		open[start.llama].Call(InitLlama, 0) // until February 2024 it asked whether to use NUMA
 	}
-	return app
+	return open
 }
 
-// A registry is libggml's list of backends, from which an application takes its devices.
-type registry struct {
-	*native.Session
-	*native.Library
-}
-
-// add registers a backend that is a plug-in, once. Any other is linked, and so was registered from the start.
-func (r registry) add(backend *native.Library, path string) {
-	if !backend.Has(defaultEntry) || !r.Has("ggml_backend_load") {
-		return
-	}
-	r.Step(wire.FileStep("registering", path))
-	own := backend.Call(defaultEntry)
-	for i := range r.Call("ggml_backend_reg_count") {
-		if r.Call("ggml_backend_reg_get", i) == own {
+// register adds a backend unless it is there already: twice, ggml would list each device twice.
+func register(s *native.Session, registry, backend *native.Library, path string) {
+	s.Step(wire.FileStep("registering", path))
+	own := backend.Call(PlugInEntry)
+	for i := range registry.Call(CountBackends) {
+		if registry.Call("ggml_backend_reg_get", i) == own {
 			return
 		}
 	}
-	if r.Call("ggml_backend_load", native.CString(wire.OpenedName(path, runtime.GOOS == "windows"))) == 0 {
-		r.Must(r.Fail(wire.CallFailed, 0, "libggml refused it, as it does a backend of another release"))
+	if registry.Call(LoadBackend, native.CString(openedName(path, runtime.GOOS == "windows"))) == 0 {
+		s.Must(s.Fail(wire.CallFailed, 0, "libggml refused it, as it does a backend of another release"))
 	}
+}
+
+// openedName returns the name by which ggml_backend_load finds a backend that is open already. On Windows, ggml reads
+// it in UTF-8 or in the system's code page, depending on its release, so a folder's name could be garbled. There the
+// file's own name is enough for the loader.
+func openedName(file string, onWindows bool) string {
+	if onWindows {
+		return file[strings.LastIndexAny(file, `/\`)+1:]
+	}
+	return file
 }

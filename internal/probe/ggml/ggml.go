@@ -10,20 +10,21 @@ import (
 	"github.com/gpuready/gpuready/internal/probe/wire"
 )
 
+// A backend has these only if it was built as a plug-in, with GGML_BACKEND_DL.
 const (
-	scoreEntry   = "ggml_backend_score"
-	defaultEntry = "ggml_backend_init"
-
-	// newestAPI is the last GGML_BACKEND_API_VERSION whose structures we know.
-	newestAPI = 2
+	PlugInEntry = "ggml_backend_init"
+	ScoreEntry  = "ggml_backend_score"
 )
+
+// newestAPI is the last GGML_BACKEND_API_VERSION whose structures we know.
+const newestAPI = 2
 
 // Score asks each library how well it suits this CPU. One that does not load,
 // or has no score, is left out.
 func Score(s *native.Session, request wire.Request) error {
 	s.Result.Scores = map[string]int{}
 	for _, path := range request.Libraries {
-		if library, err := s.TryOpen(path); err == nil && library.Has(scoreEntry) {
+		if library, err := s.TryOpen(path); err == nil && library.Has(ScoreEntry) {
 			s.Result.Scores[path] = score(s, library, path)
 		}
 	}
@@ -32,7 +33,7 @@ func Score(s *native.Session, request wire.Request) error {
 
 func score(s *native.Session, library *native.Library, path string) int {
 	s.Step(wire.FileStep("scoring", path))
-	return int(int32(library.Call(scoreEntry)))
+	return int(int32(library.Call(ScoreEntry)))
 }
 
 // A backend is an open ggml backend. Its handle reaches libggml-base's functions too.
@@ -46,14 +47,14 @@ type backend struct {
 // Prove loads a backend and its application, lists its devices and, if asked, computes on each.
 func Prove(s *native.Session, request wire.Request) error {
 	library := s.Open(request.Library)
-	if library.Has(scoreEntry) {
+	if library.Has(ScoreEntry) {
 		points := score(s, library, request.Library)
 		s.Result.Scores = map[string]int{request.Library: points}
 		if points == 0 {
 			return s.Fail(wire.Unsupported, 0, "it needs instructions that this CPU lacks")
 		}
 	}
-	request.Entry = cmp.Or(request.Entry, defaultEntry)
+	request.Entry = cmp.Or(request.Entry, PlugInEntry)
 	b := &backend{Session: s, Library: library}
 	devices, err := b.start(request.Entry)
 	if err == nil && len(devices) > 0 {

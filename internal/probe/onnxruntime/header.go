@@ -43,7 +43,7 @@ func (f function) since() int {
 
 // Values of the header's enums.
 const (
-	logErrors   = 3 // ORT_LOGGING_LEVEL_ERROR
-	typeFloat   = 1 // ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT
-	hardwareCPU = 0 // OrtHardwareDeviceType_CPU
+	logErrors = 3 // ORT_LOGGING_LEVEL_ERROR
+	typeFloat = 1 // ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT
+	typeInt64 = 7 // ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64
 )

@@ -45,9 +45,9 @@ func newProblem() problem {
 	}
 	for i := range filters * features {
 		filter, feature := i/features, i%features
+		value := p.convolve(filter, feature)
 		for class := range classes {
-			p.scores.numbers[filter*classes+class] += p.convolve(filter,
-				feature) * p.weights.numbers[feature*classes+class]
+			p.scores.numbers[filter*classes+class] += value * p.weights.numbers[feature*classes+class]
 		}
 	}
 	return p
@@ -64,29 +64,31 @@ func (p problem) convolve(filter, feature int) (sum float32) {
 
 // model returns the ModelProto. The numbers are those of the fields in onnx.proto.
 func (p problem) model() []byte {
-	const irVersion, opset, integer = 6, 11, 2 // every release since 1.0 reads these
-	node := func(operator, output string, inputs []string, attributes ...[]byte) []byte {
-		var fields [][]byte
-		for _, input := range inputs {
-			fields = append(fields, text(1, input))
-		}
-		return message(1, slices.Concat(fields, [][]byte{text(2, output), text(4, operator)}, attributes)...)
+	const irVersion, opset = 6, 11 // every release since 1.0 reads these
+	node := func(operator, output, left, right string) []byte {
+		return message(1, text(1, left), text(1, right), text(2, output), text(4, operator))
 	}
+	// Every provider must have each operator, since none may be left to the CPU. oneDNN has no Flatten, and CoreML
+	// multiplies only matrices.
 	graph := message(7,
-		node("Conv", "maps", []string{p.image.name, p.kernel.name}),
-		node("Flatten", "rows", []string{"maps"}, message(5, text(1, "axis"), number(3, 2), number(20, integer))),
-		node("MatMul", p.scores.name, []string{"rows", p.weights.name}),
-		text(2, "test"), p.kernel.initializer(), p.weights.initializer(), p.image.valueInfo(11), p.scores.valueInfo(12))
+		node("Conv", "maps", p.image.name, p.kernel.name),
+		node("Reshape", "rows", "maps", "shape"),
+		node("MatMul", p.scores.name, "rows", p.weights.name),
+		text(2, "test"), p.kernel.initializer(), p.weights.initializer(),
+		initializer("shape", []int64{2}, typeInt64, []int64{filters, features}),
+		p.image.valueInfo(11), p.scores.valueInfo(12))
 	return slices.Concat(number(1, irVersion), graph, message(8, number(2, opset)))
 }
 
-func (t tensor) initializer() []byte {
+func (t tensor) initializer() []byte { return initializer(t.name, t.shape, typeFloat, t.numbers) }
+
+func initializer(name string, shape []int64, elementType int64, elements any) []byte {
 	var dimensions []byte
-	for _, length := range t.shape {
+	for _, length := range shape {
 		dimensions = append(dimensions, number(1, length)...)
 	}
-	data, _ := binary.Append(nil, binary.LittleEndian, t.numbers) // they have a fixed size
-	return message(5, dimensions, number(2, typeFloat), text(8, t.name), message(9, data))
+	data, _ := binary.Append(nil, binary.LittleEndian, elements) // they have a fixed size
+	return message(5, dimensions, number(2, elementType), text(8, name), message(9, data))
 }
 
 func (t tensor) valueInfo(field uint64) []byte {

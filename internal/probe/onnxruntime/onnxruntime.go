@@ -2,7 +2,6 @@
 package onnxruntime
 
 import (
-	"os"
 	"slices"
 
 	"github.com/gpuready/gpuready/internal/probe/native"
@@ -12,7 +11,7 @@ import (
 
 // Prove runs the model on each of a provider's devices.
 func Prove(s *native.Session, request wire.Request) error {
-	s.Must(os.Setenv("ORT_DISABLE_TELEMETRY", "1")) // a test is nothing to report to Microsoft
+	s.Must(native.Setenv("ORT_DISABLE_TELEMETRY", "1")) // a test is nothing to report to Microsoft
 	a := Open(s, s.Open(request.Library))
 	a.Step("starting ONNX Runtime")
 	env := a.create(createEnv, logErrors, native.CString("gpuready"))
@@ -21,7 +20,8 @@ func Prove(s *native.Session, request wire.Request) error {
 	count, kind := max(request.Devices, 1), report.Discrete // until its driver says otherwise
 	if request.Provider.Library != "" {
 		devices := a.devicesOf(env, request.Provider)
-		count, request.Provider.Name = len(devices), s.Result.Provider
+		// An application takes the first that is not hidden, so another that works would prove nothing.
+		count, request.Provider.Name = min(count, len(devices)), s.Result.Provider
 		if count > 0 && a.isCPU(devices[0]) {
 			kind = report.Processor
 		}
@@ -40,7 +40,7 @@ func (a API) test(env uintptr, provider report.Provider, device int) error {
 	a.Step("making a session's options")
 	options := a.create(createSessionOptions)
 	a.call(setIntraOpNumThreads, options, 1)
-	if provider.Name != cpuProvider { // or a provider that cannot take the model would leave it to the CPU, and pass
+	if provider.Name != CPUProvider { // or a provider that cannot take the model would leave it to the CPU, and pass
 		a.call(addSessionConfigEntry, options, native.CString("session.disable_cpu_ep_fallback"), native.CString("1"))
 	}
 	a.Append(env, options, provider, device)

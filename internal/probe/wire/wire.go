@@ -200,13 +200,3 @@ func (f *Failure) Error() string {
 	}
 	return text
 }
-
-// OpenedName returns the name by which ggml_backend_load finds a backend that is open already. On Windows, ggml reads
-// it in UTF-8 or in the system's code page, depending on its release, so a folder's name could be garbled. There the
-// file's own name is enough for the loader.
-func OpenedName(file string, onWindows bool) string {
-	if onWindows {
-		return file[strings.LastIndexAny(file, `/\`)+1:]
-	}
-	return file
-}

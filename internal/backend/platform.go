@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/gpuready/gpuready/internal/lists"
@@ -46,21 +45,28 @@ func (s *search) arch() string {
 	return arch
 }
 
-// forThisRuntime leaves out the files of other RIDs, which every package ships
-// side by side. If there are no others they stay, so that their refusal says why.
+// forThisRuntime leaves out the files of other RIDs, which a NuGet package ships side by side.
 func (s *search) forThisRuntime(names []string) []string {
 	own := s.runtime()
-	kept := lists.Without(names, func(name string) bool {
+	return withoutForeign(names, func(name string) bool {
 		rid := runtimeOf(name)
 		return rid != "" && rid != own
 	})
-	if len(kept) == 0 {
-		return names
-	}
-	return kept
 }
 
-// isAVXLevel reports whether a folder is one of those by which LLamaSharp tells its CPU backends apart.
-func isAVXLevel(folder string) bool {
-	return slices.Contains([]string{"noavx", "avx", "avx2", "avx512"}, folder)
+// forThisSystem also leaves out those whose content is for another system or processor, as npm ships them.
+func (s *search) forThisSystem(names []string) []string {
+	os, arch := s.Native()
+	return withoutForeign(s.forThisRuntime(names), func(name string) bool {
+		file, err := s.Machine.Object(name)
+		return err == nil && (file.OS != string(os) || file.For(arch) == nil)
+	})
+}
+
+// withoutForeign keeps them all if there are no others, so that their refusal says why.
+func withoutForeign(names []string, foreign func(string) bool) []string {
+	if kept := lists.Without(names, foreign); len(kept) > 0 {
+		return kept
+	}
+	return names
 }
