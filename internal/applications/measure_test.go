@@ -58,4 +58,5 @@ func BenchmarkMeasure(b *testing.B) {
 		}
 	}
 	b.ReportMetric(100*near/runs, "%-within-10%")
+	b.ReportMetric(b.Elapsed().Seconds()/runs/float64(len(speeds)), "s/backend")
 }
