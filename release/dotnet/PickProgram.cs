@@ -3,9 +3,11 @@ using System.Collections.Generic;
 using System.ComponentModel;
 using System.Diagnostics;
 using System.IO;
+using System.IO.Pipes;
 using System.Runtime.InteropServices;
 using System.Text;
 using System.Threading;
+using Microsoft.Win32.SafeHandles;
 
 namespace Gpuready;
 
@@ -23,9 +25,9 @@ internal static class PickProgram
         using (stop.Token.Register(() => Kill(process))) // its probes die with it
         {
             // Read at the same time, since a pipe that is full would stop the program.
-            Thread listener = new(() => complaint = process.StandardError.ReadToEnd()) { IsBackground = true };
+            Thread listener = new(() => complaint = ReadToEnd(process.StandardError)) { IsBackground = true };
             listener.Start();
-            output = process.StandardOutput.ReadToEnd();
+            output = ReadToEnd(process.StandardOutput);
             listener.Join();
         }
         if (Field.Parse(output) is { } answer) return answer;
@@ -60,6 +62,15 @@ internal static class PickProgram
             string why = new Win32Exception(error.NativeErrorCode).Message;
             throw new GpureadyException($"{program} could not be started: {why}", error);
         }
+    }
+
+    private static string ReadToEnd(StreamReader reader)
+    {
+        if (reader.BaseStream is not PipeStream pipe) return reader.ReadToEnd();
+        // On Unix a PipeStream reads through a socket, and to start the sockets takes longer than a cached pick.
+        using SafeFileHandle handle = new(pipe.SafePipeHandle.DangerousGetHandle(), ownsHandle: false);
+        using StreamReader plain = new(new FileStream(handle, FileAccess.Read), Encoding.UTF8);
+        return plain.ReadToEnd();
     }
 
     private static void Kill(Process process)

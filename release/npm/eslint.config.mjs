@@ -7,7 +7,7 @@ export default typescript.config(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ["**/*.ts", "**/*.mts"],
+    files: ["**/*.ts"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
   },
