@@ -55,6 +55,8 @@ func (r *Reading) followsFrom(cause *Reading) bool {
 	switch {
 	case r.Group != "" && r.Group == cause.Group && r.isError() == cause.isError():
 		return true
+	case r.Kind == report.Doubtful && r.Depth == Passing:
+		return cause.Kind == report.SetupError
 	case !r.isError() || !cause.isError() || r.API != "" && cause.API != "" && r.API != cause.API:
 		return false
 	case r.Depth >= Aftermath:

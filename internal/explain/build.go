@@ -104,8 +104,14 @@ func buildWordings() []Wording {
 			Fixes:  []string{"name nvcc in full in CUDACXX, and configure again in an empty build folder"},
 		}),
 		when(`"native", but no gpu was detected`, `"native", but no nvidia gpu was detected`,
-			"unsupported gpu architecture 'compute_'", "unsupported gpu architecture 'compute_native'").
-			means(&NoGPUToBuildFor),
+			"unsupported gpu architecture 'compute_'").means(&NoGPUToBuildFor),
+		when("unsupported gpu architecture 'compute_native'").means(&Sense{
+			API: report.CUDA, About: "cmake",
+			Says:   `the build passed "native" to nvcc as if it were an architecture's number`,
+			Means:  "CMake knows that word only from release 3.24, and some build scripts do not know it at all.",
+			Causes: []string{"compiler-unfit"},
+			Fixes:  []string{"give the GPU's number, as in CMAKE_CUDA_ARCHITECTURES=86, or use CMake 3.24 or later"},
+		}),
 		when("failed to find a default hip architecture", "failed to detect a default hip architecture").means(&Sense{
 			API:    report.ROCm,
 			Says:   "CMake could not tell which AMD GPU to build for",

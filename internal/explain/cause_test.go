@@ -82,7 +82,16 @@ var firstCauses = []struct{ text, cause, message string }{
 	{"MIOpen Error: kernels are not supported on gfx803", "no-device-code", "gfx"},
 	{"NCCL error in: a.cpp:1, unhandled system error", "test-failed", "NCCL"},
 	{"Caught RuntimeError in DataLoader worker process 1.\nCUDA error: initialization error", "program-fault", "forked"},
-	{"CUDA error: initialization error", "uvm-missing", "did not start"},
+	{"CUDA error: initialization error", "program-fault", "most often.*forked"},
+	{"CUDA error 3", "program-fault", "most often.*forked"},
+	{"cuCtxGetDevice: CUDA_ERROR_NOT_INITIALIZED", "program-fault", "most often.*forked"},
+	{"cuInit(0) failed: CUDA_ERROR_NOT_INITIALIZED", "uvm-missing", "did not start"},
+	{"cudaGetDeviceCount returned 3\nCUDA error: initialization error", "uvm-missing", "did not start"},
+	{"failed to initialize CUDA: initialization error", "uvm-missing", "did not start"},
+	{"HIP error 3", "no-devices", "ROCm"},
+	{"NVMLError: GPU requires restart", "hardware-fault", "fault"},
+	{"Driver 470 was detected and compatibility mode is UNAVAILABLE.", "driver-too-old", "image"},
+	{"ValueError: numpy.dtype size changed. Expected 96 from C header, got 88 from PyObject", "built-for-numpy-1", "NumPy 2"},
 	// Frameworks.
 	{"Call to cuLinkAddData results in UNKNOWN_CUDA_ERROR\nfatal : Unsupported .version 8.5", "ptx-too-new", "8.5"},
 	{"ImportError: /c/torch_extensions/p/op/op.so: cannot open shared object file", "package-part-missing", "did not finish"},
@@ -142,6 +151,8 @@ var firstCauses = []struct{ text, cause, message string }{
 	{"No CMAKE_CUDA_COMPILER could be found.", "package-part-missing", "nvcc"},
 	{"a.cc:1:10: fatal error: cudnn.h: No such file or directory", "package-part-missing", "cuDNN"},
 	{"nvcc fatal : Unsupported gpu architecture 'compute_'", "no-gpu", "sees none"},
+	{"nvcc fatal : Unsupported gpu architecture 'compute_native'", "compiler-unfit", "as if"},
+	{"Cannot use GPU because you have installed CPU version Acme.", "cpu-only-build", "CPU-only"},
 	{"NVRM: Xid (PCI:0000:01:00): 48, pid=1, An uncorrectable double bit error", "hardware-fault", "Xid 48"},
 	{"NVRM: Xid (PCI:0000:01:00): 31, pid=1, MMU Fault", "program-fault", "Xid 31"},
 	{"Unable to determine the device handle for GPU0000:01:00.0: Unknown Error", "hardware-fault", "bus"},
@@ -169,6 +180,10 @@ func TestLookalikesAreNotRead(t *testing.T) {
 		"the version tag does not match the release",
 		"Command '['git', 'pull']' returned non-zero exit status 1.",
 		"mailer: unhandled system error",
+		"Installed CPU version of acme.",
+		"TLS compatibility mode is unavailable",
+		"changing the GPU requires restart",
+		"WARNING: Detected an X9, which may not yet be supported in this version of the container",
 	} {
 		if log := read(t, text); len(log.Readings) > 0 {
 			t.Errorf("%q is read as %q", text, causes(log))

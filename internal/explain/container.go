@@ -22,7 +22,7 @@ var (
 		Means:  "containerd has not been told of that runtime, or the pod does not ask for it.",
 		Causes: []string{"container-without-gpu"},
 		Fixes: []string{"on the node, run sudo nvidia-ctk runtime configure --runtime=containerd and restart it; " +
-			"then give the pod runtimeClassName: nvidia"},
+			"then create the RuntimeClass nvidia, and give the pod runtimeClassName: nvidia"},
 	}
 	imageNeedsDriver = &Sense{
 		API:    report.CUDA,
@@ -62,8 +62,6 @@ func containerWordings() []Wording {
 			Causes: []string{"uvm-missing", NoModule, NoHardware},
 			Fixes:  []string{"on the host, run nvidia-smi and sudo nvidia-modprobe -u -c=0, or use --gpus all"},
 		}),
-		when("no help topic for 'prestart'").means(noContainerToolkit).
-			saying("the parts of NVIDIA's container toolkit do not go together: its hook is another program"),
 		when("nvidia-container-cli: initialization error: cannot open shared",
 			"nvidia-container-cli: initialization error: load library failed").owningLine().means(&Sense{
 			API:  report.CUDA,
@@ -95,16 +93,16 @@ func containerWordings() []Wording {
 				"--output=/etc/cdi/nvidia.yaml"},
 		}),
 		when("unsatisfied condition: cuda").readBy(readImageCondition),
-		when("unsatisfied condition: brand", "unsatisfied condition: driver", "compatibility mode is unavailable").
-			means(imageNeedsDriver),
+		when("unsatisfied condition: brand", "unsatisfied condition: driver",
+			"detected and compatibility mode is unavailable").means(imageNeedsDriver),
 		when("no supported gpu(s) detected to run this container", "supported in this version of the container").
-			means(&Sense{
-				API:    report.CUDA,
-				Says:   "this release of the NGC image does not support the GPU",
-				Means:  "Each release is built for the GPUs of its time.",
-				Causes: []string{"no-device-code", "gpu-too-old"},
-				Fixes:  []string{"use a later release of the image for a new GPU, and an earlier one for an old GPU"},
-			}),
+			unless("may not yet be").means(&Sense{
+			API:    report.CUDA,
+			Says:   "this release of the NGC image does not support the GPU",
+			Means:  "Each release is built for the GPUs of its time.",
+			Causes: []string{"no-device-code", "gpu-too-old"},
+			Fixes:  []string{"use a later release of the image for a new GPU, and an earlier one for an old GPU"},
+		}),
 		when("unsatisfied condition: arch").means(&OldGPU).
 			saying("the container image asks for a GPU of another architecture"),
 		when("nvidia-container-cli: detection error: open failed").with("no such file").owningLine().means(&Sense{

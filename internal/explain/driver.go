@@ -52,6 +52,7 @@ func driverWordings() []Wording {
 			means(driverDidNotStart),
 		when("/dev/kfd", "/dev/dri/", "/dev/nvidiactl", "/dev/nvidia-uvm").
 			with("permission denied", "operation not permitted").means(deviceDenied),
+		// No program prints these: they are how people put it.
 		when("only runs for root", "only works as root", "only runs as root", "only works for root").
 			with("rocm", "gpu").means(deviceDenied),
 		when(`is not member of "video" group`, `is not member of "render" group`, "permissions not set up properly").

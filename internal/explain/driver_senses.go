@@ -77,7 +77,7 @@ var (
 		Fixes: []string{
 			"load nvidia-uvm again (sudo modprobe -r nvidia_uvm; sudo nvidia-modprobe -u), or reboot",
 			"if it fails from boot on, set uvm_disable_hmm=1 for nvidia_uvm in /etc/modprobe.d",
-			"start worker processes with spawn, not fork",
+			useSpawn,
 		},
 	}
 	stubDriver = &Sense{

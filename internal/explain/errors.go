@@ -175,7 +175,7 @@ func (style *errorStyle) readNumber(p *Passage) *Reading {
 	if isCall && mayBeArgument && !hasAny(match[1], failure...) {
 		return nil
 	}
-	return p.unlessForked(style.byNumber(number))
+	return style.byNumber(p, number)
 }
 
 // numberOf reads a decimal or hexadecimal number. One that is too large is in no table.
@@ -188,12 +188,12 @@ func numberOf(text string) int {
 	return int(number)
 }
 
-func (style *errorStyle) byNumber(number int) *Reading {
+func (style *errorStyle) byNumber(p *Passage, number int) *Reading {
 	code, known := style.lookUp(errcode.All(), number)
 	if !known {
 		return nil
 	}
-	return apiError{style, code}.Reading()
+	return apiError{style, code}.reading(p)
 }
 
 // bareNumber reads a whole text such as "vulkan -9". Without its API, a number must be one that only a GPU's error is
@@ -214,7 +214,7 @@ func (p *Passage) bareNumber(text string) *Reading {
 	}
 	for i := range errorStyles {
 		if strings.EqualFold(errorStyles[i].title, title) {
-			return errorStyles[i].byNumber(number)
+			return errorStyles[i].byNumber(p, number)
 		}
 	}
 	return nil
@@ -226,8 +226,12 @@ type apiError struct {
 	errcode.Code
 }
 
-func (e apiError) Reading() *Reading {
+func (e apiError) reading(p *Passage) *Reading {
+	const uninitialised = 3
 	meaning := senseOf(e.Code)
+	if e.Number == uninitialised && (e.API == errcode.CUDARuntime || e.API == errcode.CUDADriver) {
+		meaning = p.senseOfUninitialised()
+	}
 	r := meaning.Reading()
 	name := strings.TrimSuffix(e.Name+", "+strings.TrimSuffix(e.Text, "."), ", ")
 	r.Message = fmt.Sprintf("%s error %d (%s): %s", e.style.title, e.Number, name, meaning.Says)

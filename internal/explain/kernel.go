@@ -35,7 +35,8 @@ func kernelWordings() []Wording {
 		when("rminitadapter failed", "rm_init_adapter failed", "nvidia probe routine failed").means(cardNotStarted),
 		when("api mismatch").with("nvrm").means(driverMismatch),
 		when("does not match dso version", "nvml/rm version mismatch").means(driverMismatch),
-		when("fallen off the bus", "gpu requires restart").means(brokenHardware),
+		when("fallen off the bus").means(brokenHardware),
+		when("gpu requires restart").with("nvml", "nvidia").means(brokenHardware),
 		when("unsigned module is rejected", "module with unavailable key is rejected",
 			"unsigned module loading is restricted").means(unsignedModule),
 		when("key was rejected by service", "required key not available").with("nvidia", "amdgpu").

@@ -2,8 +2,11 @@ package explain
 
 import "github.com/gpuready/gpuready/report"
 
-const findKernel = "find the kernel: run with CUDA_LAUNCH_BLOCKING=1 (ROCm: AMD_SERIALIZE_KERNEL=3), or under " +
-	"compute-sanitizer"
+const (
+	findKernel = "find the kernel: run with CUDA_LAUNCH_BLOCKING=1 (ROCm: AMD_SERIALIZE_KERNEL=3), or under " +
+		"compute-sanitizer"
+	useSpawn = "start worker processes with spawn, not fork"
+)
 
 // The errors that are the program's own, or may be.
 var (
@@ -96,7 +99,7 @@ var Forked = Sense{
 	Says:   "the program forked after it had started CUDA",
 	Means:  "CUDA does not survive a fork. That is the program's own doing.",
 	Causes: []string{"program-fault"},
-	Fixes:  []string{"start worker processes with spawn"},
+	Fixes:  []string{useSpawn},
 }
 
 func noteWorker(p *Passage) *Reading {
@@ -104,12 +107,30 @@ func noteWorker(p *Passage) *Reading {
 	return nil
 }
 
-// unlessForked takes CUDA's initialization error, when a worker raised it, for the mark of a fork.
-func (p *Passage) unlessForked(r *Reading) *Reading {
-	if p.inWorker && r != nil && r.Particulars.Error == "cudaErrorInitializationError" {
-		return Forked.Reading()
+// maybeForked is for CUDA's error 3 where the text does not show that CUDA was only just starting.
+var maybeForked = &Sense{
+	Kind: report.ProgramError,
+	Says: "most often, the program forked after it had started CUDA",
+	Means: "CUDA does not survive a fork, and its driver says the same if cuInit was never called. If even the " +
+		"first call of every program fails so, the driver did not start.",
+	Causes: []string{"program-fault", "uvm-missing", "device-denied", "driver-mismatch"},
+	Fixes: []string{
+		useSpawn,
+		"if every program fails so, run gpuready doctor there: it tests the driver",
+	},
+}
+
+// senseOfUninitialised tells who is to blame for CUDA's error 3. A driver that cannot start fails the first call,
+// which is one that programs name. In any other call it has started once, and in another process.
+func (p *Passage) senseOfUninitialised() *Sense {
+	switch {
+	case p.inWorker:
+		return &Forked
+	case p.Has("cuinit", "getdevicecount", "devicegetcount", "init failure", "initialize cuda",
+		"initialization fail"):
+		return driverDidNotStart
 	}
-	return r
+	return maybeForked
 }
 
 func programWordings() []Wording {

@@ -146,7 +146,7 @@ func (w Wording) reading(p *Passage) *Reading {
 		w.complete(p, r)
 		return r
 	case w.code != nil:
-		r := p.unlessForked(w.code.Reading())
+		r := w.code.reading(p)
 		if r.Codes[0] == "no-device-code" {
 			r.Particulars.GPU = p.gpu
 		}

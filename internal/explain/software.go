@@ -72,11 +72,13 @@ func softwareWordings() []Wording {
 	return []Wording{
 		when("compiled without gpu support", "compiled without cuda", "built without cuda", "built without gpu support",
 			"not compiled with cuda support", "not compiled with gpu support", "not built with cuda support",
-			"not built with gpu support", "not compiled with gpu offload support", "installed cpu version").
+			"not built with gpu support", "not compiled with gpu offload support",
+			"because you have installed cpu version").
 			unless(Guess).means(&CPUOnly),
 		when("running numpy has c-api version", "module compiled against api version").means(&OldRequirement).
 			saying("a module was built for a newer NumPy than the one that is installed"),
-		when("module that was compiled using numpy 1.x", "_array_api not found").means(&Sense{
+		when("module that was compiled using numpy 1.x", "_array_api not found",
+			"expected 96 from c header, got 88 from pyobject").means(&Sense{
 			Says:   "a module that was built for NumPy 1 met NumPy 2",
 			Means:  "Older releases set no upper limit on NumPy, so an installer gives them the newest.",
 			Causes: []string{"built-for-numpy-1", "requirement-refused"},

@@ -204,8 +204,9 @@ var torchWordings = []explain.Wording{
 	{
 		Phrases: []string{"no cuda runtime is found"},
 		Read: func(*explain.Passage) *explain.Reading {
-			r := explain.NoUsableGPU.Saying("torch sees no GPU and goes on, as is usual in docker build")
-			r.Depth, r.About = explain.Passing, "torch"
+			r := explain.NoUsableGPU.Saying("torch sees no GPU and goes on, which is harmless if it is only to " +
+				"compile, as in docker build")
+			r.Kind, r.Depth, r.About = report.Doubtful, explain.Passing, "torch"
 			return r
 		},
 	},

@@ -38,6 +38,12 @@ func TestExplainNamesTheCauseThatHolds(t *testing.T) {
 			healthy(r)
 			r.Env["CUDA_VISIBLE_DEVICES"] = ""
 		}), []want{{code: "gpus-hidden"}}},
+		{"a warning of docker build", explained("No CUDA runtime is found", func(*testkit.Root) {}),
+			[]want{{code: "fell-back", severity: report.Note}}},
+		{"that warning with hidden GPUs", explained("No CUDA runtime is found", func(r *testkit.Root) {
+			healthy(r)
+			r.Env["CUDA_VISIBLE_DEVICES"] = ""
+		}), []want{{code: "gpus-hidden"}}},
 		{"a fault that is no cause", explained("CUDA error 802", func(r *testkit.Root) {
 			healthy(r)
 			r.Env["CUDA_VISIBLE_DEVICES"] = ""
@@ -82,6 +88,8 @@ func TestExplainVerdicts(t *testing.T) {
 		{"RTX 5090", unnamed, report.Fails, "has no code for .*5090"},
 		{"RTX 4090", "system not yet initialized", report.Fails, "802"},
 		{"RTX 4090", "CUDA error: out of memory", report.Fails, "nothing in the setup"},
+		{"RTX 4090", "No CUDA runtime is found", report.Unknown, "docker build"},
+		{"RTX 4090", "No CUDA runtime is found\nCUDA error 802", report.Fails, "follows_from"},
 		{"RTX 4090", "WinError 126", report.Fails, "not judged"},
 		{"RTX 4090", "Unable to register cuBLAS factory", report.OK, "harmless"},
 		{"RTX 4090", "Driver-Too-Old", report.OK, "does not show"},

@@ -92,11 +92,15 @@ func (e *explainer) weigh(q *inquiry) {
 			})
 		}
 	}
-	// A machine with no GPU is more likely the reader's than the text's, so its finding does not outrank the others.
-	if q.found != nil && !lists.All(q.found, isNoGPU) {
-		q.standing = diagnosed
-	} else if q.found == nil {
+	// A machine with no GPU is more likely the reader's than the text's, so its finding does not outrank the others,
+	// or make an error of a doubt.
+	switch {
+	case q.found == nil:
 		q.found, q.holding = e.tryNamed(q.Reading)
+	case !lists.All(q.found, isNoGPU):
+		q.standing = diagnosed
+	case q.Kind == report.Doubtful:
+		q.found = nil
 	}
 	q.facts, q.confirmed = e.compare(q.Reading)
 	switch {

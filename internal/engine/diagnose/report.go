@@ -7,6 +7,7 @@ import (
 	"github.com/gpuready/gpuready/internal/explain"
 	"github.com/gpuready/gpuready/internal/judge"
 	"github.com/gpuready/gpuready/internal/rules"
+	"github.com/gpuready/gpuready/internal/rules/cause"
 	"github.com/gpuready/gpuready/internal/rules/devicecode"
 	"github.com/gpuready/gpuready/internal/rules/raised"
 	"github.com/gpuready/gpuready/report"
@@ -68,7 +69,9 @@ func (e *explainer) findingsOf(q *inquiry) (findings []rules.Finding, here []str
 			"that the GPU runs")
 	case q.Kind == report.Doubtful:
 		own = judge.Aside(own)
-		own.Rule, own.Unsure = devicecode.Uncertain, true
+		if own.Unsure = true; own.Is(cause.NoDeviceCode) {
+			own.Rule = devicecode.Uncertain
+		}
 		here = append(here, "this machine has no "+q.About+" with a GPU to check that against")
 	case q.Kind == report.ProgramError:
 		here = append(here, "nothing in the setup is to blame")
