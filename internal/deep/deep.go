@@ -2,10 +2,8 @@
 package deep
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -70,32 +68,18 @@ type request struct {
 }
 
 func (p *Python) once(ctx context.Context, job Job, firstGPU int, progress func(step string)) *Outcome {
-	o := &Outcome{}
 	cmd, asked, err := p.prepare(job)
 	if err != nil {
-		o.Failure = &Failure{Kind: NotRun, Error: err.Error()}
-		return o
+		return &Outcome{Failure: &Failure{Kind: NotRun, Error: err.Error()}}
 	}
 	asked.FirstGPU = firstGPU
 	began := time.Now()
 	ended, state := probe.Converse(ctx, cmd, asked, probe.Options{Timeout: p.Timeout, Progress: progress})
-	failure := ended.Failure
-	unread := json.Unmarshal(state, o)
-	if failure == nil && (unread != nil || !o.Imported && o.Failure == nil) {
-		failure = &wire.Failure{Kind: wire.Garbled, Step: "reporting", Detail: "its last message says nothing"}
+	if f := ended.Failure; f != nil && f.Kind == wire.NotStarted && time.Since(began) >= p.Timeout {
+		f.Kind = wire.TimedOut
 	}
-	o.Output, o.Optional = ended.Output, lists.Except(o.Optional, []*Failure{nil})
-	if failure != nil {
-		own := &Failure{Kind: failure.Kind, Step: failure.Step, Error: failure.Detail, Status: failure.Code}
-		if own.Kind == wire.NotStarted && time.Since(began) >= p.Timeout {
-			own.Kind = wire.TimedOut
-		}
-		if last := len(o.Devices) - 1; last >= 0 && !o.Devices[last].Done {
-			o.Devices[last].Failure = own
-		} else {
-			o.Failure = cmp.Or(o.Failure, own)
-		}
-	}
+	o := outcomeOf(state, ended.Failure)
+	o.Output = ended.Output
 	return o
 }
 

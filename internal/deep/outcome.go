@@ -1,6 +1,11 @@
 package deep
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/probe/wire"
 )
 
@@ -24,6 +29,32 @@ type Outcome struct {
 	Steps []string `json:"steps"`
 	// Output is the end of what it printed.
 	Output string `json:"-"`
+}
+
+// maxEntries bounds the GPUs, devices and optional failures of a job. Each may cost a child, or a reading of its words.
+const maxEntries = 1024
+
+// outcomeOf reads the last state that a child sent. Its failure is nil if it ended as it should.
+func outcomeOf(state []byte, failure *wire.Failure) *Outcome {
+	o, garbled := &Outcome{}, ""
+	if json.Unmarshal(state, o) != nil || !o.Imported && o.Failure == nil {
+		garbled = "its last message says nothing"
+	}
+	if max(len(o.GPUs), len(o.Devices), len(o.Optional)) > maxEntries {
+		o, garbled = &Outcome{}, fmt.Sprintf("it lists more than %d devices or failures", maxEntries)
+	}
+	o.Optional = lists.Except(o.Optional, []*Failure{nil})
+	if failure == nil && garbled == "" {
+		return o
+	}
+	failure = cmp.Or(failure, &wire.Failure{Kind: wire.Garbled, Step: "reporting", Detail: garbled})
+	own := &Failure{Kind: failure.Kind, Step: failure.Step, Error: failure.Detail, Status: failure.Code}
+	if last := len(o.Devices) - 1; last >= 0 && !o.Devices[last].Done {
+		o.Devices[last].Failure = own
+	} else {
+		o.Failure = cmp.Or(o.Failure, own)
+	}
+	return o
 }
 
 // A Device is a GPU or the CPU, with what became of the job there.
