@@ -10,7 +10,6 @@ import (
 	"github.com/gpuready/gpuready/internal/explain"
 	"github.com/gpuready/gpuready/internal/judge"
 	"github.com/gpuready/gpuready/internal/judge/outlook"
-	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/rules"
 	"github.com/gpuready/gpuready/internal/rules/cause"
@@ -42,7 +41,7 @@ func (e *explainer) search(r *explain.Reading) (found []rules.Finding, holding [
 	accounts := accountsFor(r)
 	// Reading Python's packages takes several times as long as all the rest, so it is spared where
 	// they cannot be the cause.
-	if !slices.ContainsFunc(r.Codes, func(code string) bool { return commandFor(ruleOf(code)) == "" }) {
+	if !slices.ContainsFunc(r.Codes, func(code string) bool { return commandFor(code) == "" }) {
 		return nil, nil
 	}
 	if len(engine.Describe(e.system).GPUs) == 0 && mayBe(r, cause.NoGPU) && !mayBe(r, cause.LibraryMissing) {
@@ -99,20 +98,14 @@ func (e *explainer) named(r *explain.Reading) judge.Question {
 
 // ruleOf returns the rule that has a code, or nil.
 func ruleOf(code string) *rules.Rule {
-	for _, family := range judge.Families(pyrules.Family) {
-		for _, rule := range family.Rules {
-			if string(rule.Code) == code {
-				return rule
-			}
-		}
-	}
-	return nil
+	rule, _ := judge.RuleOf(pyrules.Family, cause.Code(code))
+	return rule
 }
 
-// commandFor returns the command that must run to tell whether a rule holds, or "" if the files may show it.
-func commandFor(rule *rules.Rule) string {
-	families := judge.Families(pyrules.Family)
-	return lists.First(families, func(f rules.Family) bool { return f.Has(rule) }).Takes
+// commandFor returns the command that must run to tell whether a code's rule holds, or "" if the files may show it.
+func commandFor(code string) string {
+	_, family := judge.RuleOf(pyrules.Family, cause.Code(code))
+	return family.Takes
 }
 
 // mayBe reports whether a cause is among those that can give a reading's error.
@@ -132,7 +125,7 @@ func (e *explainer) lookUp(rule *rules.Rule) report.Reading {
 		Causes: []report.Cause{{Code: code, Explanation: rule.Explanation, Holds: len(e.findings) > 0}},
 		Fixes:  []report.Fix{}, Here: []string{"this machine has that fault"},
 	}
-	switch command := commandFor(rule); {
+	switch command := commandFor(code); {
 	case len(e.findings) > 0:
 	case command != "":
 		r.Here = []string{"not judged: that takes " + command}

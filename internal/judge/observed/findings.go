@@ -223,6 +223,6 @@ func ownerOf(p *pyimport.Package, file string) *python.Package {
 }
 
 func ruleOf(code cause.Code) *rules.Rule {
-	all := lists.FlatMap(judge.Families(pyrules.Family), func(f rules.Family) []*rules.Rule { return f.Rules })
-	return lists.First(all, func(rule *rules.Rule) bool { return rule.Code == code })
+	rule, _ := judge.RuleOf(pyrules.Family, code)
+	return rule
 }
