@@ -278,3 +278,38 @@ func TestCondasGPULibrariesWithoutAGPU(t *testing.T) {
 	c.add("acme-4.9.1-gpu_h0_0", []string{"cuda-cudart >=12"}, elves{"lib/libacme.so": linking("libcudart.so.12")})
 	judgedAs(t, c.Root, "acme CUDA 12 unknown", "", "")
 }
+
+func TestCondasTritonTakesPtxasFromAnotherPackage(t *testing.T) {
+	for _, test := range []struct {
+		change      func(condaEnv)
+		place, says string
+	}{
+		{func(condaEnv) {}, "nothing", "conda install -c conda-forge cuda-nvcc-tools"},
+		{
+			func(c condaEnv) { c.add("cuda-nvcc-tools-12.4.131-h0_0", nil, nil) },
+			"nothing", "conda install --force-reinstall cuda-nvcc-tools==12.4.131",
+		},
+		{
+			func(c condaEnv) {
+				c.Place("/opt/tools/ptxas", testkit.ELF{Program: true})
+				c.Env["PATH"] += ":/opt/tools"
+			},
+			"gpu", "",
+		},
+	} {
+		c := condaEnv{testkit.NewRoot(t)}
+		c.NVIDIA("550.54.14", testkit.A100)
+		c.Env["CONDA_PREFIX"], c.Env["PATH"] = condaPrefix, condaPrefix+"/bin"
+		c.Python(condaPrefix)
+		c.Place(condaPrefix+"/bin/gcc", testkit.ELF{Program: true})
+		c.add("triton-3.6.0-cuda129_0", nil, elves{condaSite + "triton/_C/libtriton.so": {}},
+			condaSite+"triton-3.6.0.dist-info/METADATA", condaSite+"triton/__init__.py",
+			condaSite+"triton/backends/nvidia/driver.py", "include/python3.12/Python.h")
+		test.change(c)
+		code := ""
+		if test.says != "" {
+			code = "package-part-missing"
+		}
+		judgedAs(t, c.Root, "triton CUDA "+test.place, code, test.says)
+	}
+}

@@ -124,7 +124,8 @@ func loadJAX(i pyimport.Importer) {
 	if i.Source("jax_plugins/xla_cuda*/__init__.py").Mentions("cupti") {
 		names = append(names, i.CUDAName("cupti"))
 	}
-	plugins := i.InSite(fmt.Sprintf("jax_plugins/xla_cuda%d/xla_cuda_plugin.so", major))
+	compiler := i.InSite(fmt.Sprintf("jax_plugins/xla_cuda%d/xla_cuda_plugin.so", major))
+	plugins := slices.Clip(compiler)
 	preloads := !i.Package.Before("0.6.2") || !slices.ContainsFunc(plugins, i.LeadsToWheels)
 	if preloads {
 		i.PreloadWheels(names)
@@ -151,8 +152,7 @@ func loadJAX(i pyimport.Importer) {
 		}
 	}
 	compileWithXLA(i, xlaBuild{
-		files: i.InSite(fmt.Sprintf("jax_plugins/xla_cuda%d/xla_cuda_plugin.so", major)), dataDir: jaxDataDir(i),
-		modern: !i.Package.Before("0.4.38"), mayUseLinker: true,
+		files: compiler, dataDir: jaxDataDir(i), modern: !i.Package.Before("0.4.38"), mayUseLinker: true,
 	})
 }
 

@@ -18,9 +18,8 @@ var lightgbm = Framework{
 		HasCPUBuild:    true,
 	},
 	Builds: Builds{
-		Conda: []string{"lightgbm cuda*"},
-		Advice: "compile it for CUDA, with a toolkit at hand: pip install --force-reinstall --no-deps lightgbm " +
-			"--no-binary lightgbm --config-settings=cmake.define.USE_CUDA=ON",
+		Conda:  []string{"lightgbm cuda*"},
+		Advice: "compile it for CUDA, with a toolkit at hand: " + compileLightGBM + "CUDA=ON",
 	},
 	Traits: Traits{OpenCLUnasked: true},
 	Errors: explain.Dialect{

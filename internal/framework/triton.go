@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/gpuready/gpuready/internal/compat"
 	"github.com/gpuready/gpuready/internal/explain"
@@ -143,10 +142,14 @@ func findTritonsPtxas(i pyimport.Importer, installed *python.Package) {
 	} else if compiler.PtxasVariable = variable; installed.Before("3.5") {
 		compiler.PtxasBelow = 13
 	}
-	compiler.Ptxas = lists.First(lists.NonEmpty([]string{
+	places := []string{
 		m.Getenv(variable), path.Join(bin, name), path.Join(installed.Site, "triton/third_party/cuda/bin/ptxas"),
 		path.Join(i.Env.Prefix, "bin/ptxas"),
-	}), m.Exists)
+	}
+	if installed.Installer == "conda" { // whose builds bring none, and are patched to search PATH
+		places = append(places, m.LookPath("ptxas"))
+	}
+	compiler.Ptxas = lists.First(lists.NonEmpty(places), m.Exists)
 	if compiler.Ptxas == "" && m.Exists(path.Dir(bin)) {
 		i.Lack(pyimport.Ptxas, "ptxas", bin)
 	}
@@ -169,7 +172,7 @@ func needDriverLink(i pyimport.Importer, installed *python.Package) {
 	for _, cached := range i.System.Loader.Cached(gpulib.Libcuda) {
 		dirs = append(dirs, path.Dir(cached))
 	}
-	linkPath := strings.FieldsFunc(m.Getenv("LIBRARY_PATH"), func(r rune) bool { return r == ':' })
+	linkPath := lists.NonEmpty(m.SplitList(m.Getenv("LIBRARY_PATH")))
 	dirs = slices.Concat(dirs, linkPath, i.System.Loader.DefaultFolders())
 	if !slices.ContainsFunc(dirs, func(dir string) bool { return m.Exists(path.Join(dir, "libcuda.so")) }) {
 		i.Lack(pyimport.DriverLink, driver.Path, m.Distinct(dirs)...)

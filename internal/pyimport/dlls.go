@@ -7,7 +7,6 @@ import (
 
 	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/machine"
-	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/words"
 )
 
@@ -83,7 +82,7 @@ func (i Importer) assumeFolders() {
 		return
 	}
 	var tops []string
-	for _, other := range append([]*python.Package{p.Package}, i.Env.Dependencies(p.Package)...) {
+	for _, other := range p.WithDependencies() {
 		for _, l := range other.Libraries {
 			if !l.IsModule() {
 				i.AddFolders(path.Dir(l.Path))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpuready/gpuready/internal/compat"
+	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/system"
@@ -46,11 +47,7 @@ func (i Importer) followRecipe() {
 // openImports opens what a framework needs on any machine, where its recipe has not.
 func (i Importer) openImports() {
 	p := i.Package
-	libraries := p.ImportLibraries()
-	if other := i.Env.Family(i.recipe.ImportsOf); other != nil && i.recipe.ImportsOf != "" {
-		libraries = other.ImportLibraries()
-	}
-	libraries = slices.DeleteFunc(libraries, func(l python.Library) bool {
+	libraries := lists.Without(p.Imports, func(l python.Library) bool {
 		return l.File == nil || !i.Env.Importable(l) || i.Process.Find(l.Path) != nil
 	})
 	// An extension is in its host's process by now, unless the host cannot work.

@@ -26,7 +26,7 @@ var optionalParts = []string{
 func (i Importer) Parts() []python.Library {
 	p, fold, own := i.Package, i.Machine.Fold, i.ownLibraries()
 	reaching := map[string]bool{}
-	for _, other := range i.Env.Dependencies(p.Package) {
+	for _, other := range p.Dependencies {
 		for _, l := range other.Libraries {
 			reaching[fold(path.Base(l.Path))] = isGPUPart(l) && other.Name != i.Env.Host.Name
 		}
@@ -67,7 +67,7 @@ func (i Importer) ownLibraries() []python.Library {
 // OpenParts loads a package whose code we do not know. It is taken to load
 // first whatever it ships or requires, and to choose well among its parts.
 func (i Importer) OpenParts() {
-	if i.linksHost() && !i.shipsHost() && !i.ImportHost() {
+	if i.Package.LinksHost && !i.ImportHost() {
 		return
 	}
 	i.assumeFolders()
@@ -118,7 +118,7 @@ func (i Importer) suppliesFor(file string) []string {
 
 // shipped returns the copies of a library in the package and in those that it requires.
 func (i Importer) shipped(name string) (copies []string) {
-	for _, p := range append([]*python.Package{i.Package.Package}, i.Env.Dependencies(i.Package.Package)...) {
+	for _, p := range i.Package.WithDependencies() {
 		for _, l := range p.Libraries {
 			if l.File != nil && path.Base(l.Path) == name && !strings.Contains(l.Path, "/stubs/") {
 				copies = append(copies, l.Path)

@@ -117,6 +117,12 @@ type Package struct {
 	Refusal string
 	// Host is the environment's framework that others extend. It is nil if that is not installed, or is this one.
 	Host *Package
+	// LinksHost means that it needs the host's libraries, and brings no copy of them.
+	LinksHost bool
+	// Dependencies are the installed packages that it asks for, directly or not, extras included.
+	Dependencies []*python.Package
+	// Imports are the libraries that its import opens on any machine, which may be another package's.
+	Imports []python.Library
 	// FindsWheels means that it finds the libraries of NVIDIA's wheels without help.
 	FindsWheels bool
 	// OnSystemCUDA means that, unlike its makers' wheels, it was built to run on the CUDA that the machine has.
@@ -135,6 +141,11 @@ type Package struct {
 	// the package's own files then get their DLLs. Other systems than Windows ignore both.
 	DLLFolders []string
 	DLLSearch  loader.Search
+}
+
+// WithDependencies returns the package, and then its Dependencies.
+func (p *Package) WithDependencies() []*python.Package {
+	return append([]*python.Package{p.Package}, p.Dependencies...)
 }
 
 // PackageOf returns the package that a workload is, or nil.

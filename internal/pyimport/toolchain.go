@@ -73,13 +73,10 @@ func (i Importer) isAbsent(file string) bool {
 // BuildHome returns the toolkit that torch's builder of extensions takes, as do those that are modelled on it. It does
 // not look whether the toolkit is there.
 func (i Importer) BuildHome() Home {
-	m := i.Machine
-	for _, variable := range [...]string{"CUDA_HOME", "CUDA_PATH"} {
-		if dir := m.Getenv(variable); dir != "" {
-			return Home{m.Tidy(dir), variable}
-		}
+	if home := i.FirstVariable("CUDA_HOME", "CUDA_PATH"); home.Dir != "" {
+		return home
 	}
-	if nvcc := m.LookPath("nvcc"); nvcc != "" {
+	if nvcc := i.Machine.LookPath("nvcc"); nvcc != "" {
 		return Home{path.Dir(path.Dir(nvcc)), system.ByNVCC}
 	}
 	return Home{gpuapi.CUDALink, gpuapi.CUDALink}

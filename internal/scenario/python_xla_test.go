@@ -198,6 +198,12 @@ func TestRequirementsWhoseVersionMatters(t *testing.T) {
 			v.Package("ml-dtypes", "0.7.0", nil, "numpy>=2.0.0")
 			v.Package("numpy", "1.26.4", nil)
 		}, want{code: "requirement-refused", fix: all(`ml-dtypes!=0\.7\.0`, `numpy==1\.26\.4`)}),
+		withoutGPU("two frameworks that load it", func(v venv) {
+			v.Package("jax", "0.4.30", nil, "ml_dtypes>=0.2.0", "numpy>=1.22")
+			v.Package("tensorflow-cpu", "2.18.0", libraries{"tensorflow/python/_pywrap_tfe.so": {}}, "ml_dtypes>=0.4.0")
+			v.Package("ml-dtypes", "0.7.0", nil, "numpy>=2.0.0")
+			v.Package("numpy", "1.26.4", nil)
+		}, want{code: "requirement-refused", message: all("^jax")}, want{code: "requirement-refused", message: all("^tensorflow")}),
 		withoutGPU("NumPy of an older major", jax("numpy", "1.26.4", ""), want{code: "requirement-refused"}),
 		withoutGPU("of an older minor", jax("numpy", "2.1.3", "")),
 		{"a plug-in of another release", plugin("0.7.0"),

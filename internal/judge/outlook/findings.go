@@ -85,7 +85,7 @@ func StopsImport(c *rules.Case, f rules.Finding) bool {
 	return slices.ContainsFunc(problems, func(problem loader.Problem) bool {
 		ofDriver := problem.Kind == loader.Missing && rules.IsDriverPart(problem.Name)
 		atImport := opened == nil || slices.Contains(opened, problem.NeededBy) ||
-			problem.NeededBy == nil && slices.ContainsFunc(importLibraries(p), func(l python.Library) bool {
+			problem.NeededBy == nil && slices.ContainsFunc(p.Imports, func(l python.Library) bool {
 				return l.Path == problem.Name
 			})
 		return atImport && ofDriver == f.Is(cause.DriverLibraryMissing)
@@ -99,7 +99,7 @@ func openedAtImport(c *rules.Case) []*loader.Library {
 		return nil
 	}
 	opened := []*loader.Library{}
-	for _, l := range importLibraries(pyimport.PackageOf(c.Workload)) {
+	for _, l := range pyimport.PackageOf(c.Workload).Imports {
 		if library := c.Process.Find(l.Path); library != nil {
 			opened = append(opened, library)
 		}
@@ -108,13 +108,6 @@ func openedAtImport(c *rules.Case) []*loader.Library {
 		opened = lists.AppendNew(opened, opened[i].Deps...)
 	}
 	return opened
-}
-
-func importLibraries(p *pyimport.Package) []python.Library {
-	if name := framework.Of(p.Family).Recipe.ImportsOf; name != "" && p.Env.Family(name) != nil {
-		return p.Env.Family(name).ImportLibraries()
-	}
-	return p.ImportLibraries()
 }
 
 // hidesGPU reports whether a fault leaves a package with no GPU to see, rather than with one that it fails on.

@@ -3,7 +3,6 @@ package outlook
 
 import (
 	"cmp"
-	"path"
 	"slices"
 
 	"github.com/gpuready/gpuready/internal/framework"
@@ -13,7 +12,6 @@ import (
 	"github.com/gpuready/gpuready/internal/rules"
 	"github.com/gpuready/gpuready/internal/rules/cause"
 	"github.com/gpuready/gpuready/internal/system"
-	"github.com/gpuready/gpuready/internal/words"
 	"github.com/gpuready/gpuready/report"
 )
 
@@ -56,11 +54,7 @@ func Lines(e *rules.Exam, overrule func(Line) Line) (lines []Line) {
 // HostOf returns the framework without which a package cannot use a GPU, as torch is for torchvision, or nil.
 func HostOf(c *rules.Case) *pyimport.Package {
 	p := pyimport.PackageOf(c.Workload)
-	isOfHost := func(need string) bool { return words.HasAnyPrefix(need, p.Env.Host.Libraries...) }
-	linksHost := func(l python.Library) bool { return l.File != nil && slices.ContainsFunc(l.File.Needs, isOfHost) }
-	shipsHost := func(l python.Library) bool { return path.Base(l.Path) == p.Env.LibraryName(p.Env.Host.Core) }
-	if p.ExtendsHost || framework.Of(p.Family).Traits.UsesHostTensors || p.NeedsHost && p.IsFramework() ||
-		slices.ContainsFunc(p.Libraries, linksHost) && !slices.ContainsFunc(p.Libraries, shipsHost) {
+	if p.ExtendsHost || p.LinksHost || framework.Of(p.Family).Traits.UsesHostTensors || p.NeedsHost && p.IsFramework() {
 		return p.Host
 	}
 	return nil

@@ -77,9 +77,7 @@ func lacking(c packageCase, lack pyimport.Lack) rules.Finding {
 	case pyimport.ToolkitPtxas:
 		f.Fixes = supplyPtxas(c)
 	case pyimport.Ptxas:
-		owner := cmp.Or(p.Env.Family(strings.ToLower(lack.Through)), p.Package)
-		f.Fixes = rules.AdviseCommand("install "+owner.Name+" again",
-			installerOf(c, owner).Replace("--no-deps", owner.Name+"=="+owner.Version))
+		f.Fixes = restorePtxas(c, cmp.Or(p.Env.Family(strings.ToLower(lack.Through)), p.Package))
 	case pyimport.DriverLink:
 		link := path.Join(path.Dir(lack.Name), "libcuda.so")
 		f.Subject = append(f.Subject, path.Base(link))
@@ -111,14 +109,13 @@ func lacking(c packageCase, lack pyimport.Lack) rules.Finding {
 	return f
 }
 
-// ifOnlyForHost gives the lesser severity for a package that only came along with a host that seldom needs it.
-func ifOnlyForHost(c packageCase, usual, lesser report.Severity) report.Severity {
+// OnlyForHost reports whether a package only came along with a host that seldom needs it, as Triton does with torch.
+func OnlyForHost(general *rules.Case) bool {
+	c := asPackage(general)
 	p := c.Package
 	isOther := func(other *python.Package) bool { return other.Name != p.Host.Name }
-	if c.Framework.Traits.OptionalToHost && p.Host != nil && !slices.ContainsFunc(p.Env.Requiring(p.Package), isOther) {
-		return lesser
-	}
-	return usual
+	return c.Framework.Traits.OptionalToHost && p.Host != nil &&
+		!slices.ContainsFunc(p.Env.Requiring(p.Package), isOther)
 }
 
 var compilerUnfit = &rules.Rule{
@@ -150,10 +147,9 @@ var compilerUnfit = &rules.Rule{
 			Key:      file,
 			Subject:  []string{name, path.Base(file)},
 			API:      report.CUDA,
-			Severity: ifOnlyForHost(c, report.Error, report.Warning),
 			Evidence: []string{"it is " + file},
 		}
-		if name == "nvcc" && p.Compiler.Use.Optional {
+		if OnlyForHost(general) || name == "nvcc" && p.Compiler.Use.Optional {
 			f.Severity = report.Warning
 		}
 		// NVRTC and NVVM write PTX for a GPU that is newer than they are. ptxas cannot.
@@ -240,7 +236,7 @@ func releaseOfTool(c packageCase, file string) compat.Version {
 		return owner.Release()
 	}
 	file, _ = m.Resolve(file)
-	inConda := c.Package.Env.Conda(cmp.Or(gpulib.Of(file).Packages(12).Conda, "cuda-nvcc-tools"))
+	inConda := c.Package.Env.Conda(cmp.Or(gpulib.Of(file).Packages(12).Conda, condaPtxas))
 	if inConda != nil && c.Package.Env.Holds(file) && !strings.Contains(file, "-packages/") {
 		return inConda.Release()
 	}

@@ -46,8 +46,7 @@ func unfitCore(e *rules.Exam, p *python.Package, declared *framework.Core) []rul
 		have = core.Version
 	}
 	if plugin := env.Family(declared.Plugin); plugin != nil && plugin.BuiltFor.CUDA() != 0 && !tool.IsConda() {
-		variant := framework.Of(plugin.Family).Builds.Variants[0]
-		fix.Command = tool.Add(variant.For(plugin.Family, plugin.BuiltFor.CUDA()) + "==" + p.Version)
+		fix.Command = tool.Add(withPlugin(p, plugin))
 	}
 	return []rules.Finding{{
 		Key: name, Subject: []string{p.Name, name}, Packages: []*python.Package{{Name: name}},
@@ -70,8 +69,7 @@ func unfitPlugin(e *rules.Exam, p, core *python.Package, declared *framework.Cor
 	tool := installerIn(e.Case, e.Python, plugin.Installer)
 	wanted := plugin.Name + "==" + core.Release().String()
 	if !tool.IsConda() {
-		wanted = framework.Of(plugin.Family).Builds.Variants[0].For(plugin.Family, plugin.BuiltFor.CUDA()) +
-			"==" + p.Version
+		wanted = withPlugin(p, plugin)
 	}
 	return []rules.Finding{{
 		Key: plugin.Name, API: report.CUDA, Subject: []string{core.Name, plugin.Name},
@@ -80,6 +78,11 @@ func unfitPlugin(e *rules.Exam, p, core *python.Package, declared *framework.Cor
 			"release", core, plugin),
 		Fixes: rules.AdviseCommand("install them all from one release", tool.Add(wanted)),
 	}}
+}
+
+// withPlugin is the requirement for a package's own release with the extra that pins its core and its plug-in.
+func withPlugin(p, plugin *python.Package) string {
+	return framework.Of(plugin.Family).Builds.Variants[0].For(plugin.Family, plugin.BuiltFor.CUDA()) + "==" + p.Version
 }
 
 // coreFor returns the releases of its core that a package can be imported with. An older jax asks for jaxlib

@@ -47,12 +47,6 @@ var dllFolderMissing = &rules.Rule{
 	},
 }
 
-// pointVariable is one of several ways, which sets a variable to a folder.
-func pointVariable(c *rules.Case, variable, dir string) rules.Fix {
-	dir = c.Machine.Native(dir)
-	return rules.Fix{Text: "point " + variable + " at " + dir, Env: rules.Set(variable, dir), Instead: true}
-}
-
 // addDLLFolder completes a finding about a DLL that is on the machine, in a folder that Python does not search.
 func addDLLFolder(c packageCase, f *rules.Finding, missing loader.Problem) {
 	m, folder := c.Machine, loading.FolderOf(c.Case, missing)

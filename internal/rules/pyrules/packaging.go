@@ -8,7 +8,6 @@ import (
 	"github.com/gpuready/gpuready/internal/compat"
 	"github.com/gpuready/gpuready/internal/framework"
 	"github.com/gpuready/gpuready/internal/gpulib"
-	"github.com/gpuready/gpuready/internal/installer"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/pyimport"
@@ -117,16 +116,12 @@ func (c packageCase) BuildForMac(arch string) rules.Fix {
 	setting := "-DCMAKE_OSX_ARCHITECTURES=" + rules.AppleArch(arch)
 	p, tool := c.Package, installerOf(c, c.Package.Package)
 	fix := rules.Fix{Text: "install it again, for " + rules.AppleArch(arch)}
-	if tool.IsConda() {
-		fix.Command = tool.Replace(p.Name)
+	if tool.IsConda() { // which would take the same build for installed, as an environment is for one processor
+		fix.Text += ", with pip or in a new conda environment for that processor"
 		return fix
 	}
 	// The installer's cache holds the wheel that it built wrongly.
-	noCache := "--no-cache-dir"
-	if tool.Name == installer.UV {
-		noCache = "--no-cache"
-	}
-	fix.Command = tool.Replace("--no-deps", noCache, p.Name+"=="+p.PublicVersion())
+	fix.Command = tool.Replace("--no-deps", "--no-cache-dir", held(p.Package))
 	if source := c.Framework.Builds.Source; source != nil {
 		if arch == "aarch64" {
 			setting += " " + source.ForMetal

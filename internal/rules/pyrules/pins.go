@@ -26,8 +26,8 @@ func named(requirements []python.Requirement, name string) python.Requirement {
 // how NVIDIA's wheels are pinned, as in cuda-toolkit[cublas]==13.0.2.
 func alwaysRequired(env *python.Environment, p *python.Package) []python.Requirement {
 	all := lists.Without(p.Requires, func(r python.Requirement) bool { return r.Optional })
-	for _, r := range slices.Clone(all) {
-		if other := env.Package(r.Name); other != nil && r.Extras != "" && r.Accepts(other.Version) {
+	for _, r := range lists.Where(all, func(r python.Requirement) bool { return r.Extras != "" }) {
+		if other := env.Package(r.Name); other != nil && r.Accepts(other.Version) {
 			for _, brought := range other.Requires {
 				if slices.Contains(strings.Split(r.Extras, ","), brought.ForExtra) {
 					brought.Optional = false

@@ -22,29 +22,31 @@ var requirementRefused = &rules.Rule{
 		"Other versions that are not as required raise nothing, since they mostly work.",
 	Examine: func(e *rules.Exam) (findings []rules.Finding) {
 		for _, p := range e.Python.Packages {
-			findings = append(findings, clashes(e, p)...)
-			for _, check := range framework.Of(p.Family).Traits.RequirementChecks {
-				have, wanted := e.Python.Package(check.Name), named(alwaysRequired(e.Python, p), check.Name)
-				if have == nil || p.Twice || have.Twice {
-					continue
-				} else if !failsCheck(e, p, have, wanted, check) {
-					if check.OnNumPy && len(findings) == 0 {
-						findings = unfitForNumPy(e, p, have, wanted)
-					}
-					continue
-				}
-				requirement := wanted.Name + wanted.Versions
-				findings = append(findings, rules.Finding{
-					Key: p.Name + " " + have.Name, Subject: []string{p.Name, have.Name}, Packages: withCore(p),
-					Message: fmt.Sprintf("%s cannot be imported: it needs %s, and %s is installed",
-						p, requirement, have.Version),
-					Fixes: rules.AdviseCommand("install the "+have.Name+" that it needs",
-						installerIn(e.Case, e.Python, have.Installer).Add(requirement)),
-				})
-			}
+			findings = append(append(findings, clashes(e, p)...), refusedBy(e, p)...)
 		}
 		return findings
 	},
+}
+
+// refusedBy returns a finding for each of a package's own checks of its requirements that fails.
+func refusedBy(e *rules.Exam, p *python.Package) (findings []rules.Finding) {
+	for _, check := range framework.Of(p.Family).Traits.RequirementChecks {
+		have, wanted := e.Python.Package(check.Name), named(alwaysRequired(e.Python, p), check.Name)
+		switch requirement := wanted.Name + wanted.Versions; {
+		case have == nil || p.Twice || have.Twice:
+		case failsCheck(e, p, have, wanted, check):
+			findings = append(findings, rules.Finding{
+				Key: p.Name + " " + have.Name, Subject: []string{p.Name, have.Name}, Packages: withCore(p),
+				Message: fmt.Sprintf("%s cannot be imported: it needs %s, and %s is installed",
+					p, requirement, have.Version),
+				Fixes: rules.AdviseCommand("install the "+have.Name+" that it needs",
+					installerIn(e.Case, e.Python, have.Installer).Add(requirement)),
+			})
+		case check.OnNumPy && findings == nil: // an earlier fix may well change NumPy
+			findings = unfitForNumPy(e, p, have, wanted)
+		}
+	}
+	return findings
 }
 
 // unfitForNumPy is for a compiled requirement of p that cannot be imported with the installed major of NumPy.

@@ -62,7 +62,7 @@ func collectivesOf(c packageCase) string {
 	for _, library := range c.Libraries() {
 		files = append(files, library.Path)
 	}
-	for _, p := range append(c.Package.Env.Dependencies(c.Package.Package), c.Package.Package) {
+	for _, p := range c.Package.WithDependencies() {
 		files = append(files, lists.Map(p.Libraries, func(l python.Library) string { return l.Path })...)
 	}
 	names := lists.Map(files, func(file string) string { return gpulib.Of(file).Component })

@@ -75,6 +75,9 @@ func seriesOf(p *python.Package) string {
 // outOfStep returns the packages of the case's suite that it loads, and that are of another release than it is.
 func outOfStep(c packageCase) []*python.Package {
 	own := c.Package.Package
+	if c.Framework.Builds.Suite == "" { // which spares following its requirements
+		return nil
+	}
 	return lists.Where(c.Package.Env.Required(own), func(p *python.Package) bool {
 		return inSuite(c, p) && !p.Release().IsZero() && !own.Release().IsZero() && seriesOf(p) != seriesOf(own)
 	})

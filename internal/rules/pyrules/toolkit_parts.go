@@ -85,10 +85,7 @@ func blameAstray(c packageCase, f *rules.Finding) {
 		}
 		fixes = append(fixes, pointAt(c, t.Home))
 		if home.By == gpuapi.CUDALink && dangles {
-			fixes = append(fixes, rules.Fix{
-				Text: "point " + home.By + " at " + t.Home, Instead: true,
-				Link: &rules.Link{Name: home.By, Target: t.Home},
-			})
+			fixes = append(fixes, pointLink(t.Home))
 		}
 	}
 	switch {
@@ -176,7 +173,7 @@ func ofLaterMajor(c packageCase, major int) []*python.Package {
 func absentRequirement(c packageCase, libraries []string) []rules.Fix {
 	p, tool := c.Package, installerOf(c, c.Package.Package)
 	var wanted []string
-	for _, user := range append([]*python.Package{p.Package}, p.Env.Dependencies(p.Package)...) {
+	for _, user := range p.WithDependencies() {
 		for _, r := range user.Requires {
 			holds := func(library string) bool {
 				stem, _, _ := strings.Cut(library, ".so")

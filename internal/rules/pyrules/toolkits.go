@@ -47,11 +47,7 @@ var toolkitOtherMajor = &rules.Rule{
 		for _, t := range toolkitsFor(c.Case, major) {
 			f.Offer(pointAt(c, t.Home))
 			if home.By == gpuapi.CUDALink {
-				f.Offer(rules.Fix{
-					Text:    "point " + home.By + " at " + t.Home,
-					Link:    &rules.Link{Name: home.By, Target: t.Home},
-					Instead: true,
-				})
+				f.Offer(pointLink(t.Home))
 			}
 		}
 		if home.By != gpuapi.CUDALink && home.By != system.ByNVCC {
@@ -132,6 +128,18 @@ func toolkitsFor(c *rules.Case, major int) []*system.Toolkit {
 	return lists.Where(c.System.Toolkits(), func(t *system.Toolkit) bool {
 		return t.API == report.CUDA && (major == 0 || t.Version.Major() == major)
 	})
+}
+
+// pointVariable is one of several ways, which sets a variable to a folder.
+func pointVariable(c *rules.Case, variable, dir string) rules.Fix {
+	dir = c.Machine.Native(dir)
+	return rules.Fix{Text: "point " + variable + " at " + dir, Env: rules.Set(variable, dir), Instead: true}
+}
+
+// pointLink is another, which makes a toolkit the default one.
+func pointLink(home string) rules.Fix {
+	link := &rules.Link{Name: gpuapi.CUDALink, Target: home}
+	return rules.Fix{Text: "point " + link.Name + " at " + home, Link: link, Instead: true}
 }
 
 // pointAt makes the package take a toolkit, by the variable that it reads.

@@ -98,7 +98,7 @@ func variantFor(c packageCase, major int) []rules.Fix {
 	case c.OnWindows() && builds.NoneForWindows:
 		return rules.Advise("run it in WSL 2: its current releases have no CUDA build for Windows")
 	case tool.IsConda():
-		return condaVariant(c, tool, major)
+		return condaBuildFor(c, tool, major, p.Name)
 	case builds.Source != nil:
 		options := builds.Source.ForCUDA(toServe(c.Case, gpusFor(c.Case, report.CUDA)))
 		compile := tool.Replace("--no-cache-dir", "--no-binary", p.Name, p.Name)
@@ -163,11 +163,6 @@ func otherCUDAUsers(c packageCase, replaced []*python.Package) []*python.Package
 	return lists.Where(c.Package.Env.Packages, func(p *python.Package) bool {
 		return p.IsFramework() && p.BuiltFor.CUDA() != 0 && p != c.Package.Package && !slices.Contains(replaced, p)
 	})
-}
-
-// condaVariant leaves the choice of a build to conda, by the release of CUDA.
-func condaVariant(c packageCase, tool installer.Tool, major int) []rules.Fix {
-	return condaBuildFor(c, tool, major, c.Package.Name)
 }
 
 // condaBuildFor advises conda's builds of some installed packages for a major of CUDA.
