@@ -313,3 +313,37 @@ func TestCondasTritonTakesPtxasFromAnotherPackage(t *testing.T) {
 		judgedAs(t, c.Root, "triton CUDA "+test.place, code, test.says)
 	}
 }
+
+func TestAFixForCondaHasCondasNames(t *testing.T) {
+	distribution := func(c condaEnv, record, stem, requires string, files elves) {
+		info := condaSite + stem + ".dist-info/"
+		c.add(record, nil, files, info+"METADATA")
+		c.Append(condaPrefix+"/"+info+"METADATA", requires)
+		c.Write(condaPrefix+"/"+info+"INSTALLER", "conda")
+		for file := range files {
+			c.Write(condaPrefix+"/"+info+"RECORD", strings.TrimPrefix(file, condaSite)+",,\n")
+		}
+	}
+	for says, install := range map[string]func(condaEnv){
+		"conda install -c conda-forge 'ml_dtypes!=0.7.0,>=0.4' numpy==1.26.4": func(c condaEnv) {
+			distribution(c, "tensorflow-base-2.18.0-cpu_0", "tensorflow-2.18.0", "Requires-Dist: ml-dtypes>=0.4",
+				elves{condaSite + "tensorflow/python/_pywrap_tfe.so": {}})
+			distribution(c, "ml_dtypes-0.7.0-h0_0", "ml_dtypes-0.7.0", "Requires-Dist: numpy>=2", nil)
+			distribution(c, "numpy-1.26.4-h0_0", "numpy-1.26.4", "", nil)
+		},
+		"conda install -c conda-forge pytorch==2.5.1": func(c condaEnv) {
+			distribution(c, "torchvision-0.20.1-cpu_0", "torchvision-0.20.1", "Requires-Dist: torch==2.5.1",
+				elves{condaSite + "torchvision/_C.so": linking("libc10.so")})
+		},
+	} {
+		c := condaEnv{testkit.NewRoot(t)}
+		c.Env["CONDA_PREFIX"], c.Env["PATH"] = condaPrefix, condaPrefix+"/bin"
+		c.Python(condaPrefix)
+		install(c)
+		on := gpuready.Machine{Root: c.Dir, Env: c.Environ()}
+		answer, err := gpuready.Doctor(t.Context(), gpuready.DoctorOptions{Machine: on})
+		if testkit.Must(t, err); !strings.Contains(fmt.Sprint(answer.Findings), says) {
+			t.Errorf("want %q, got %+v", says, answer.Findings)
+		}
+	}
+}

@@ -92,7 +92,7 @@ func lacking(c packageCase, lack pyimport.Lack) rules.Finding {
 			c.Name, lack.Name)
 	case pyimport.Host:
 		f.Message = fmt.Sprintf("%s is an extension of %s, and %[2]s is not installed", c.Name, lack.Name)
-		command := installerOf(c, p.Package).Add(lack.Name + pinOf(c, lack.Name).Versions)
+		command := InstallCommand(c.Case, p.Package, lack.Name+pinOf(c, lack.Name).Versions)
 		f.Fixes = rules.AdviseCommand("install the "+lack.Name+" that it was built for", command)
 	case pyimport.Variant:
 		f.Subject = append(f.Subject, p.Host.Name)

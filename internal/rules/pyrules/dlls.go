@@ -91,12 +91,11 @@ func withoutForgottenDLL(c packageCase) []rules.Fix {
 	if forgotten == "" || !slices.ContainsFunc(c.Missing(), isForgotten) {
 		return nil
 	}
-	args, tool := append([]string{"--upgrade", p.Name + ">" + p.Release().String()}, companionsOf(c, p)...),
-		installerOf(c, p)
-	if !tool.IsConda() {
+	args := append([]string{"--upgrade", p.Name + ">" + p.Release().String()}, companionsOf(c, p)...)
+	if !installerOf(c, p).IsConda() {
 		args = append(args, sameBuild(p)...)
 	}
-	return rules.AdviseCommand("upgrade "+p.Name+" to a release that does without it", tool.Add(args...))
+	return rules.AdviseCommand("upgrade "+p.Name+" to a release that does without it", InstallCommand(c.Case, p, args...))
 }
 
 // exportWheels returns the command that puts the folders of NVIDIA's wheels on the search path.

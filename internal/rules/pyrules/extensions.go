@@ -133,7 +133,7 @@ func matchHost(c packageCase) []rules.Fix {
 	text := fmt.Sprintf("install the build of %s for %s and %s", p.Name, host, built)
 	switch {
 	case tool.IsConda():
-		return rules.AdviseCommand(text, tool.Add(p.Name))
+		return rules.AdviseCommand(text, InstallCommand(c.Case, p.Package, p.Name))
 	case c.Framework.Builds.PinsHost && !host.OnSystemCUDA:
 		// Removing it first leaves the host alone, which installing both again would download once more.
 		args := []string{held(host.Package), forHost(p.Package, host.Release())}

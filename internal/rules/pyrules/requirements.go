@@ -40,7 +40,7 @@ func refusedBy(e *rules.Exam, p *python.Package) (findings []rules.Finding) {
 				Message: fmt.Sprintf("%s cannot be imported: it needs %s, and %s is installed",
 					p, requirement, have.Version),
 				Fixes: rules.AdviseCommand("install the "+have.Name+" that it needs",
-					installerIn(e.Case, e.Python, have.Installer).Add(requirement)),
+					installIn(e.Case, e.Python, have, requirement)),
 			})
 		case check.OnNumPy && findings == nil: // an earlier fix may well change NumPy
 			findings = unfitForNumPy(e, p, have, wanted)
@@ -59,7 +59,7 @@ func unfitForNumPy(e *rules.Exam, p, have *python.Package, wanted python.Require
 		Key: p.Name + " " + have.Name, Subject: []string{p.Name, have.Name, numpy.Name}, Packages: withCore(p),
 	}
 	isOld := func(l python.Library) bool { return l.File != nil && asksForNumPy1(l.File) }
-	needs, tool := named(alwaysRequired(e.Python, have), numpy.Name), installerIn(e.Case, e.Python, have.Installer)
+	needs := named(alwaysRequired(e.Python, have), numpy.Name)
 	switch {
 	case numpy.Release().Major() < needs.Floor().Major():
 		f.Message = fmt.Sprintf("%s cannot be imported: it loads %s, which needs numpy%s, and %s is installed",
@@ -72,7 +72,8 @@ func unfitForNumPy(e *rules.Exam, p, have *python.Package, wanted python.Require
 		return nil
 	}
 	other := strings.TrimSuffix(have.Name+"!="+have.Version+","+wanted.Versions, ",")
-	f.AdviseCommand("install a release of "+have.Name+" for that NumPy", tool.Add(other, "numpy=="+numpy.Version))
+	f.AdviseCommand("install a release of "+have.Name+" for that NumPy",
+		installIn(e.Case, e.Python, have, other, "numpy=="+numpy.Version))
 	return []rules.Finding{f}
 }
 
@@ -133,7 +134,7 @@ var builtForNumPy1 = &rules.Rule{
 		if len(others) > 0 {
 			text += ", with releases of " + rules.Some(others) + " that allow it"
 		}
-		f.AdviseCommand(text, installerOf(c, numpy).Add(append([]string{"numpy<2"}, others...)...))
+		f.AdviseCommand(text, InstallCommand(general, numpy, append([]string{"numpy<2"}, others...)...))
 		f.Advise("or install a release of " + p.Name + " that was built for NumPy 2")
 		return []rules.Finding{f}
 	},
@@ -163,7 +164,7 @@ func clashes(e *rules.Exam, p *python.Package) (findings []rules.Finding) {
 			findings = append(findings, rules.Finding{
 				Key: p.Name + " " + have.Name, Subject: []string{p.Name, have.Name}, Packages: withCore(p),
 				Message: fmt.Sprintf("%s cannot be imported beside %s", p, have),
-				Fixes:   rules.AdviseCommand("upgrade it", installerIn(e.Case, e.Python, p.Installer).Add(args...)),
+				Fixes:   rules.AdviseCommand("upgrade it", installIn(e.Case, e.Python, p, args...)),
 			})
 		}
 	}

@@ -57,7 +57,7 @@ func upgrade(c packageCase, versions, to string) rules.Fix {
 	if p.ExtendsHost && !tool.IsConda() { // the newest release may ask for another host
 		args = []string{p.Name + cmp.Or(versions, ">"+p.Release().String()), held(p.Host.Package)}
 	}
-	return rules.Fix{Text: "upgrade " + p.Name + " to " + to, Command: tool.Add(args...)}
+	return rules.Fix{Text: "upgrade " + p.Name + " to " + to, Command: InstallCommand(c.Case, p.Package, args...)}
 }
 
 // installLibraries advises NVIDIA's own packages, unless the wheels are there already or would replace those of another
