@@ -50,26 +50,41 @@ func (r *reader) finish(code *Code) (_ *Code, err error) {
 
 // bare reads a file that is no object, and names its form.
 func (r *reader) bare(size int64) (format string, containers []Container, err error) {
-	head, err := r.peek(0, readAhead, size)
-	switch {
-	case err != nil:
-	case hasMagic(head, fatbinMagic):
-		format = "fatbin"
+	head, err := r.peek(0, HeadSize, size)
+	if err != nil {
+		return "", nil, err
+	}
+	switch format = bareForm(head); format {
+	case "fatbin":
 		containers, err = r.series(Span{0, size}, maxPadding, r.fatbin)
-	case hasMagic(head, bundleMagic), hasMagic(head, compressedMagic):
-		format = "bundle"
+	case "bundle":
 		containers, err = r.series(Span{0, size}, maxPadding, r.bundle)
-	case hasMagic(head, kpackMagic):
-		format = "kpack"
+	case "kpack":
 		containers, err = r.kpackArchive(size)
-	case mayBePTX(head):
-		format = string(PTX)
+	case string(PTX):
 		containers, err = r.ptxFile(size)
 	}
 	if err == nil {
 		err = r.checkEnd(containers)
 	}
 	return format, containers, err
+}
+
+// MayBeBare reports whether a file that is no object, and starts with some HeadSize bytes, may hold device code.
+func MayBeBare(head []byte) bool { return bareForm(head) != "" }
+
+func bareForm(head []byte) string {
+	switch {
+	case hasMagic(head, fatbinMagic):
+		return "fatbin"
+	case hasMagic(head, bundleMagic), hasMagic(head, compressedMagic):
+		return "bundle"
+	case hasMagic(head, kpackMagic):
+		return "kpack"
+	case mayBePTX(head):
+		return string(PTX)
+	}
+	return ""
 }
 
 // checkEnd finds the zeros of an unfinished download where they start after the last header. No code ends in

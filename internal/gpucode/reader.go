@@ -12,8 +12,8 @@ const (
 	// leastRead lets one read bring a container's header and its first entry's. More
 	// would cost: every byte is a cache miss, and a closure has tens of thousands of entries.
 	leastRead = 96
-	// readAhead is enough to tell a file's form.
-	readAhead = 512
+	// HeadSize is enough to tell a file's form.
+	HeadSize = 512
 	// scanChunk is the most that is read ahead at once.
 	scanChunk = 64 << 10
 	// nearby is the gap up to which reading on costs less than another system call.
@@ -119,7 +119,7 @@ func (r *reader) skipZeros(offset, end int64) (int64, error) {
 
 // find returns the offset of the next magic, or end.
 func (r *reader) find(magic string, offset, end int64) (int64, error) {
-	for n := int64(readAhead); end-offset >= int64(len(magic)); n = min(n*16, scanChunk) {
+	for n := int64(HeadSize); end-offset >= int64(len(magic)); n = min(n*16, scanChunk) {
 		chunk, err := r.peek(offset, n, end)
 		if err != nil {
 			return 0, err

@@ -78,6 +78,9 @@ type paths []string
 func (p paths) Matches(f File) bool {
 	flat := func(name string) string { return strings.ReplaceAll(name, "/", "\x00") }
 	return slices.ContainsFunc(p, func(pattern string) bool {
+		if !strings.HasSuffix(f.Name, pattern[strings.LastIndexAny(pattern, `*?]\`)+1:]) { // which settles most
+			return false
+		}
 		matches, _ := path.Match(flat(pattern), flat(f.Name)) // the patterns are sound
 		return matches
 	})

@@ -166,6 +166,11 @@ func (s *System) read(name, arch string) candidate {
 
 // readAny returns a file if it is a sound one, for whatever system.
 func (s *System) readAny(name string) candidate {
+	found, _ := s.files.Get(name, func(name string) (candidate, error) { return s.open(name), nil })
+	return found
+}
+
+func (s *System) open(name string) candidate {
 	reject := func(fault Kind, detail string, then onFailure) candidate {
 		return candidate{path: name, fault: fault, detail: detail, then: then}
 	}

@@ -24,9 +24,10 @@ type System struct {
 	cpu       func() cpu
 	emulated  []string // the other processors whose programs Windows or macOS runs
 	knownDLLs func() []string
-	bindings  *sync.Map                       // bindingKey to binding
-	variants  parallel.Memo[string, []string] // a folder's subfolders for this processor
-	noExec    parallel.Memo[string, bool]     // whether a folder's mount forbids code
+	bindings  *sync.Map                        // bindingKey to binding
+	files     parallel.Memo[string, candidate] // every process of a build tries the same names
+	variants  parallel.Memo[string, []string]  // a folder's subfolders for this processor
+	noExec    parallel.Memo[string, bool]      // whether a folder's mount forbids code
 }
 
 // Of returns a machine's loader.

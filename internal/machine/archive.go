@@ -25,9 +25,13 @@ func (m *Machine) Open(name string) (file *os.File, size int64, err error) {
 	if m.contained { // the disk is the host's
 		return nil, 0, errors.ErrUnsupported
 	}
-	file, err = ask(m, name, func(name string) (file *os.File, err error) {
-		file, size, err = m.disk.open(name)
-		return file, err
+	file, err = ask(m, name, func(name string) (*os.File, error) {
+		opened, length, err := m.disk.open(name)
+		if err != nil {
+			return nil, err
+		}
+		size = length
+		return opened.file(name), nil
 	})
 	return file, size, err
 }

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +32,7 @@ const maxTotalRead, page = 512 << 20, 4 << 10
 type disk struct {
 	root    string // "" for this machine
 	drives  bool   // names start with one, as on Windows
-	objects parallel.Memo[string, *object.File]
+	objects parallel.Memo[string, parsed]
 	mapped  mmap.Set
 	read    atomic.Int64
 	budget  MemoryBudget
@@ -79,26 +78,14 @@ func (d *disk) List(dir string) ([]Entry, error) {
 }
 
 // open opens a regular file and returns its size.
-func (d *disk) open(name string) (*os.File, int64, error) {
+func (d *disk) open(name string) (file handle, size int64, err error) {
 	info, err := d.Lstat(name)
 	if err != nil {
-		return nil, 0, err
+		return file, 0, err
+	} else if !info.Mode.IsRegular() {
+		return file, 0, ErrNotRegular
 	}
-	if !info.Mode.IsRegular() {
-		return nil, 0, ErrNotRegular
-	}
-	fd, err := openDescriptor(d.hostPath(name))
-	if err != nil {
-		return nil, 0, &fs.PathError{Op: "open", Path: name, Err: err}
-	}
-	file := os.NewFile(fd, name)
-	// Something else may have taken its place. A cloud file on Windows is irregular, and reads like any other.
-	opened, err := file.Stat()
-	if err != nil || opened.Mode().Type()&^fs.ModeIrregular != 0 {
-		file.Close()
-		return nil, 0, cmp.Or(err, ErrNotRegular)
-	}
-	return file, opened.Size(), nil
+	return openRegular(d.hostPath(name), name)
 }
 
 func (d *disk) Read(name string, limit int) ([]byte, error) {
@@ -112,7 +99,7 @@ func (d *disk) Read(name string, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("the text files that were read come to more than %d MiB", maxTotalRead>>20)
 	}
 	content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err = content.ReadFrom(io.LimitReader(withoutWaiting(file), int64(limit)))
+	_, err = content.ReadFrom(io.LimitReader(file, int64(limit)))
 	return slices.Clip(content.Bytes()), err
 }
 
@@ -126,36 +113,54 @@ func (d *disk) Usable(name string) error {
 	return err
 }
 
+// parsed is what a file's first bytes have shown it to be.
+type parsed struct {
+	file *object.File
+	// plain means that it is neither an object nor device code, as is true of most files with no extension.
+	plain bool
+}
+
 func (d *disk) Object(name string) (*object.File, error) {
-	return d.objects.Get(name, func(name string) (*object.File, error) {
-		file, size, err := d.open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		if size == 0 {
-			return object.Parse(nil)
-		}
-		data, err := d.mapped.Map(file, 0, size)
-		if err != nil {
-			return nil, err
-		}
-		parsed, err := object.Parse(data)
-		if err != nil {
-			mmap.Unmap(data)
-			return nil, err
-		}
-		mmap.Shed(data) // of the hundreds of libraries in an environment, few are looked at again
-		d.mapped.Hold(data)
-		return parsed, nil
-	})
+	found, err := d.objects.Get(name, d.parse)
+	return found.file, err
+}
+
+func (d *disk) parse(name string) (parsed, error) {
+	file, size, err := d.open(name)
+	if err != nil {
+		return parsed{}, err
+	}
+	defer file.Close()
+	head := make([]byte, min(size, max(object.HeadSize, gpucode.HeadSize)))
+	if n, err := file.ReadAt(head, 0); errors.Is(err, io.EOF) {
+		head = head[:n] // the kernel's files claim a size that they do not have
+	} else if err != nil {
+		return parsed{}, err
+	}
+	if err := object.Refuse(head); err != nil {
+		return parsed{plain: errors.Is(err, object.ErrNotObject) && !gpucode.MayBeBare(head)}, err
+	}
+	data, err := d.mapped.Map(file, 0, size)
+	if err != nil {
+		return parsed{}, err
+	}
+	summary, err := object.Parse(data)
+	if err != nil {
+		mmap.Unmap(data)
+		return parsed{}, err
+	}
+	mmap.Shed(data) // of the hundreds of libraries in an environment, few are looked at again
+	d.mapped.Hold(data)
+	return parsed{file: summary}, nil
 }
 
 // Code reads with pread, not through the mapping: each page touched in a
 // mapping brings its neighbours in, which costs hundreds of megabytes here.
 func (d *disk) Code(name string) (*gpucode.Code, error) {
-	summary, err := d.Object(name)
-	if err != nil && !errors.Is(err, object.ErrNotObject) {
+	found, err := d.objects.Get(name, d.parse)
+	if found.plain {
+		return &gpucode.Code{}, nil
+	} else if err != nil && !errors.Is(err, object.ErrNotObject) {
 		return nil, err
 	}
 	file, size, err := d.open(name)
@@ -163,7 +168,7 @@ func (d *disk) Code(name string) (*gpucode.Code, error) {
 		return nil, err
 	}
 	defer file.Close()
-	code, err := gpucode.Read(file, size, summary)
+	code, err := gpucode.Read(file, size, found.file)
 	if err == nil {
 		err = d.budget.SpendOn(code)
 	}

@@ -1,8 +1,8 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -96,12 +96,25 @@ func linkTarget(hostPath string) string {
 	return filepath.ToSlash(target)
 }
 
-func openDescriptor(hostPath string) (uintptr, error) {
-	handle, err := openHandle(hostPath, windows.GENERIC_READ, 0)
-	return uintptr(handle), err
-}
+// A handle is an open file.
+type handle struct{ *os.File }
 
-func withoutWaiting(file *os.File) io.Reader { return file }
+func (h handle) file(string) *os.File { return h.File }
+
+// openRegular checks what it has opened, since something else may have taken the place of a regular file.
+func openRegular(hostPath, name string) (_ handle, size int64, err error) {
+	opened, err := openHandle(hostPath, windows.GENERIC_READ, 0)
+	if err != nil {
+		return handle{}, 0, err
+	}
+	file := os.NewFile(uintptr(opened), name)
+	info, err := file.Stat()
+	if err != nil || info.Mode().Type()&^fs.ModeIrregular != 0 { // a cloud file is irregular, and reads like any other
+		file.Close()
+		return handle{}, 0, cmp.Or(err, ErrNotRegular)
+	}
+	return handle{file}, info.Size(), nil
+}
 
 // OpenStream opens a file or a pipe that the caller named.
 func OpenStream(name string) (*os.File, error) { return os.Open(name) }

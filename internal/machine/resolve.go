@@ -30,7 +30,24 @@ func (m *Machine) Abs(name string) string {
 	if strings.Contains(name, "..") {
 		return name
 	}
-	return path.Clean(name)
+	return clean(name)
+}
+
+// clean is path.Clean for an absolute name. Most are clean already, and searching is far quicker than cleaning.
+func clean(name string) string {
+	if strings.HasSuffix(name, "/") || strings.Contains(name, "//") || strings.Contains(name, "/./") ||
+		strings.HasSuffix(name, "/.") || strings.Contains(name, "/..") {
+		return path.Clean(name)
+	}
+	return name
+}
+
+// join is path.Join for a clean folder and one part of a name.
+func join(dir, base string) string {
+	if base == "" || base == "." || base == ".." || strings.HasSuffix(dir, "/") {
+		return path.Join(dir, base)
+	}
+	return dir + "/" + base
 }
 
 // Tidy returns name absolute and without "..", following links only where
@@ -44,7 +61,7 @@ func (m *Machine) Tidy(name string) string {
 			return path.Join(actual, rest)
 		}
 	}
-	return path.Clean(name)
+	return clean(name)
 }
 
 // Resolve returns the name that a file has once every link is followed.
@@ -143,7 +160,7 @@ func (m *Machine) followLink(link, target string, links *int) (string, error) {
 
 // lookUp finds a name in a resolved folder, and returns it as it is spelt there.
 func (m *Machine) lookUp(dir, base string) (string, Info, error) {
-	name := path.Join(dir, base)
+	name := join(dir, base)
 	info, err := m.source.Lstat(name)
 	if m.OS != Windows || base == "" || base == ".." {
 		return name, info, err

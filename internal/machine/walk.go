@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
+	"sync/atomic"
+
+	"github.com/gpuready/gpuready/internal/parallel"
 )
 
 // maxWalk is the most entries that one walk visits: several large Python
@@ -20,6 +24,7 @@ const maxWalk = 1_000_000
 // cannot be listed is passed over and returned in denied.
 func (m *Machine) Walk(ctx context.Context, dirs []string, want func(Entry) bool) (names, denied []string, err error) {
 	w := walk{Machine: m, wanted: want, entered: map[FileID]bool{}}
+	m.listAhead(ctx, dirs)
 	for _, dir := range dirs {
 		if _, err := m.List(dir); err != nil {
 			return nil, nil, err
@@ -34,6 +39,33 @@ func (m *Machine) Walk(ctx context.Context, dirs []string, want func(Entry) bool
 		}
 	}
 	return w.names, w.denied, nil
+}
+
+// listAhead lists the folders below some on all cores, a level at a time. The walk itself, whose order decides by which
+// name a folder is entered, then finds them remembered.
+func (m *Machine) listAhead(ctx context.Context, level []string) {
+	var visited atomic.Int64
+	for len(level) > 0 {
+		level = slices.Concat(parallel.Map(level, func(dir string) (below []string) {
+			if visited.Load() > maxWalk || ctx.Err() != nil {
+				return nil
+			}
+			entries, _ := m.List(dir) // the walk meets the error again
+			visited.Add(int64(len(entries)))
+			for _, entry := range entries {
+				if entry.Type.IsDir() && !isPassedOver(dir, entry) {
+					below = append(below, path.Join(dir, entry.Name))
+				}
+			}
+			return below
+		})...)
+	}
+}
+
+// isPassedOver is true of the kernel's folders, and of what macOS keeps a file's attributes in on other systems' disks.
+func isPassedOver(dir string, entry Entry) bool {
+	return strings.HasPrefix(entry.Name, "._") ||
+		entry.Type.IsDir() && isVirtual("/"+entry.Name) && path.Clean(dir) == "/"
 }
 
 type walk struct {
@@ -59,15 +91,13 @@ func (w *walk) enter(ctx context.Context, dir string) error {
 		return fmt.Errorf("holds more than %d files: name a smaller folder", maxWalk)
 	}
 	for _, entry := range entries {
-		name := path.Join(dir, entry.Name)
-		switch {
-		case strings.HasPrefix(entry.Name, "._"): // macOS keeps a file's attributes there, on other systems' disks
+		if isPassedOver(dir, entry) || entry.Type.IsRegular() && !w.wanted(entry) {
+			continue
+		}
+		switch name := path.Join(dir, entry.Name); {
 		case entry.Type.IsDir() && w.wanted(entry) && w.isEmpty(name):
 			w.names = append(w.names, name)
 		case entry.Type.IsDir():
-			if isVirtual(name) && path.Dir(name) == "/" {
-				continue
-			}
 			if err := w.enter(ctx, name); err != nil {
 				return err
 			}

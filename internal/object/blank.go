@@ -5,9 +5,6 @@ import "slices"
 // A download that reserves its space first leaves zeros from where it stopped to the end of the file. So each
 // format is asked for the last things in it that cannot be zeros, which costs a few pages however large the file is.
 
-// firstBlock is enough of a file to tell that it was never written.
-const firstBlock = 512
-
 // isBlank reports whether the view has bytes, and only zeros. In a sound file it stops at once.
 func (v view) isBlank() bool {
 	return v.size() > 0 && !slices.ContainsFunc(v.data, func(b byte) bool { return b != 0 })

@@ -36,6 +36,11 @@ func (r Release) String() string {
 	return fmt.Sprintf("%d.%d.%d", r>>16, r>>8&0xff, r&0xff)
 }
 
+func hasMachOMagic(data []byte) bool {
+	thin, fat := view{data: data}.u32(0), view{data: data, big: true}.u32(0)
+	return thin == machO32 || thin == machO64 || fat == universal32 || fat == universal64
+}
+
 // parseMachO returns a thin file, or the first slice of a universal one with the others in it.
 func parseMachO(data []byte) (*File, error) {
 	fat := view{data: data, big: true}

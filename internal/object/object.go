@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/gpuready/gpuready/internal/lists"
@@ -106,19 +107,38 @@ type Section struct {
 func Parse(data []byte) (file *File, err error) {
 	err = damaged("it shrank while it was being read") // stands only after a fault
 	defer survive(trapFaults())
+	parse, refusal := parserOf(data)
+	if refusal != nil {
+		return nil, refusal
+	}
+	return parse(data)
+}
+
+// HeadSize is enough of a file to tell its format, or that it was never written.
+const HeadSize = 512
+
+// Refuse returns the error that Parse gives for any file that starts with some HeadSize bytes, or nil.
+func Refuse(head []byte) error {
+	_, err := parserOf(head)
+	return err
+}
+
+func parserOf(data []byte) (func([]byte) (*File, error), error) {
 	switch {
 	case len(data) == 0:
 		return nil, ErrEmpty
 	case bytes.HasPrefix([]byte(elfMagic), data[:min(len(data), len(elfMagic))]):
-		return parseELF(data)
+		return parseELF, nil
 	case bytes.HasPrefix(data, []byte("MZ")):
-		return parsePE(data)
+		return parsePE, nil
+	case hasMachOMagic(data):
+		return parseMachO, nil
 	case bytes.HasPrefix(data, []byte("version https://git-lfs.")):
 		return nil, ErrPointer
-	case view{data: data}.slice(0, firstBlock).isBlank():
+	case view{data: data}.slice(0, HeadSize).isBlank():
 		return nil, ErrBlank
 	}
-	return parseMachO(data)
+	return nil, ErrNotObject
 }
 
 // damage is an ErrDamaged whose message is the particulars alone.
@@ -167,28 +187,37 @@ func (f *File) SectionData(name string) []byte {
 
 // Strings returns the NUL-terminated strings of a section that contain part, in
 // the file's order. A string starts after the last byte that is not printable.
-func (f *File) Strings(section, part string) (found []string) {
+func (f *File) Strings(section, part string) []string {
+	return slices.Collect(f.EachString(section, part))
+}
+
+// EachString is Strings for a caller that may stop early, and so leave megabytes unread.
+func (f *File) EachString(section, part string) iter.Seq[string] {
 	if f.stored != nil && f.stored.Sections[section] == nil {
-		return slices.Clone(f.stored.Strings[Search{section, part}])
+		return slices.Values(f.stored.Strings[Search{section, part}])
 	}
 	f.watched.note(func(w *watched) { w.searches = append(w.searches, Search{section, part}) })
-	defer survive(trapFaults())
-	for rest := f.section(section); len(rest) > 0; {
-		start := bytes.Index(rest, []byte(part))
-		if start < 0 {
-			break
+	return func(yield func(string) bool) {
+		defer survive(trapFaults())
+		for rest := f.section(section); ; {
+			start := bytes.Index(rest, []byte(part))
+			if start < 0 {
+				return
+			}
+			length := bytes.IndexByte(rest[start:], 0)
+			if length < 0 {
+				return
+			}
+			end := start + length
+			for start > 0 && rest[start-1] >= ' ' && rest[start-1] <= '~' {
+				start--
+			}
+			if !yield(string(rest[start:end])) {
+				return
+			}
+			rest = rest[end+1:]
 		}
-		length := bytes.IndexByte(rest[start:], 0)
-		if length < 0 {
-			break
-		}
-		end := start + length
-		for start > 0 && rest[start-1] >= ' ' && rest[start-1] <= '~' {
-			start--
-		}
-		found, rest = append(found, string(rest[start:end])), rest[end+1:]
 	}
-	return found
 }
 
 func (f *File) section(name string) []byte {
@@ -220,4 +249,9 @@ func (f *File) detach(keep func([]byte) []byte) *File {
 }
 
 // Mentions reports whether one of an ELF file's constant strings holds a text.
-func (f *File) Mentions(text string) bool { return len(f.Strings(".rodata", text)) > 0 }
+func (f *File) Mentions(text string) bool {
+	for range f.EachString(".rodata", text) {
+		return true
+	}
+	return false
+}

@@ -144,7 +144,10 @@ func (f *File) Imports() iter.Seq[Symbol] {
 }
 
 // Exported yields the symbols that the file offers, each version of a name apart.
-func (f *File) Exported() iter.Seq[Symbol] {
+func (f *File) Exported() iter.Seq[Symbol] { return f.exportedIf(func(uint32) bool { return true }) }
+
+// exportedIf asks about each export of an ELF file by its index, before reading its name.
+func (f *File) exportedIf(keep func(index uint32) bool) iter.Seq[Symbol] {
 	if f.stored != nil {
 		return f.stored.exported
 	}
@@ -158,7 +161,7 @@ func (f *File) Exported() iter.Seq[Symbol] {
 			}
 		}
 		defer survive(trapFaults())
-		f.symbols.each(func(_ uint32, e entry) bool { return e.exported() }, yield)
+		f.symbols.each(func(i uint32, e entry) bool { return e.exported() && keep(i) }, yield)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gpuready/gpuready/internal/lists"
+	"github.com/gpuready/gpuready/internal/parallel"
 )
 
 // A Watch notes what is asked of some files, so that just those answers can be stored.
@@ -15,6 +16,8 @@ type Watch struct {
 	mu sync.Mutex
 	// names holds the symbols that were looked for, in whichever file.
 	names map[string]bool
+	// hashes holds what GNU hash tables keep of those names. It is made once the questions are over.
+	hashes parallel.Once[map[uint32]bool]
 }
 
 // watched is what was asked of one file. Its methods do nothing on nil.
@@ -67,7 +70,7 @@ func (f *File) AllFacts(wanted func(Section) bool) Facts {
 	return whole.Facts()
 }
 
-// Facts returns the answers that a watched file has given. Nothing else may use the watch meanwhile.
+// Facts returns the answers that a watched file has given. No file of its watch may be asked anything new from then on.
 func (f *File) Facts() Facts {
 	w, plain := f.watched, *f
 	plain.watched = nil
@@ -75,7 +78,7 @@ func (f *File) Facts() Facts {
 		Hybrid: f.hybrid, Slices: f.slices, Forwards: map[string]Forward{},
 		Constants: map[string]int{}, Strings: map[Search][]string{}, Sections: map[string][]byte{},
 	}
-	plain.collectExports(&facts, func(name string) bool { return w.whole || w.names[name] })
+	plain.collectExports(&facts, w)
 	if w.imports {
 		// A framework's parts take megabytes of long names from each other. Those that were always found can go.
 		const long = 20
@@ -107,14 +110,33 @@ func (f *File) Facts() Facts {
 	return facts
 }
 
-func (f *File) collectExports(facts *Facts, wanted func(name string) bool) {
+// mayBeWanted spares reading the names of a large library's exports, of which few were ever looked for.
+func (w *watched) mayBeWanted(t *symbolTable) func(index uint32) bool {
+	if w.whole || t.gnuHash.size() == 0 {
+		return func(uint32) bool { return true }
+	}
+	table, wanted := t.gnu(), w.hashes.Get(func() map[uint32]bool {
+		hashes := make(map[uint32]bool, len(w.names))
+		for name := range w.names {
+			hashes[Default(name).hash|1] = true
+		}
+		return hashes
+	})
+	return func(index uint32) bool {
+		hash, _ := table.link(index)
+		return index < table.first || wanted[hash|1]
+	}
+}
+
+func (f *File) collectExports(facts *Facts, w *watched) {
+	defer survive(trapFaults())
 	type kind struct {
 		version       string
 		hidden, first bool
 	}
 	groups := map[kind][]uint32{}
 	add := func(name string, k kind) {
-		if !wanted(name) {
+		if !w.whole && !w.names[name] {
 			facts.Partial = true
 			return
 		}
@@ -123,7 +145,12 @@ func (f *File) collectExports(facts *Facts, wanted func(name string) bool) {
 			facts.Forwards[name] = forward
 		}
 	}
-	for symbol := range f.Exported() {
+	mayBeWanted := w.mayBeWanted(&f.symbols)
+	for symbol := range f.exportedIf(func(index uint32) bool {
+		wanted := mayBeWanted(index)
+		facts.Partial = facts.Partial || !wanted
+		return wanted
+	}) {
 		_, index, hidden := f.symbols.version(symbol.Index)
 		add(symbol.Name, kind{symbol.Version, hidden, hidden && index <= firstVersion})
 	}

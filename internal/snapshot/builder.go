@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 
 	"github.com/klauspost/compress/flate"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/gpuready/gpuready/internal/input"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
+	"github.com/gpuready/gpuready/internal/parallel"
 	"github.com/gpuready/gpuready/internal/scrub"
 	"github.com/gpuready/gpuready/internal/system"
 )
@@ -26,7 +29,7 @@ type builder struct {
 	deviceGroups map[string]bool
 
 	// These are costly, and serve all builds.
-	facts    map[*object.File]object.Facts
+	facts    parallel.Memo[*object.File, object.Facts]
 	packed   map[string][]byte
 	deflater *flate.Writer
 
@@ -40,8 +43,13 @@ func newBuilder(m *machine.Machine, settings machine.Settings, files map[string]
 	b := &builder{
 		Scrubber: scrub.New(settings.OS == machine.Windows), machine: m, settings: settings, files: files,
 		kinds: input.Kinds(framework.All.Specs().Files()), deviceGroups: map[string]bool{},
-		facts: map[*object.File]object.Facts{}, packed: map[string][]byte{},
+		packed: map[string][]byte{},
 	}
+	parallel.Each(slices.Collect(maps.Values(files)), func(file *answers) {
+		if file.object != nil && file.object.err == nil {
+			_, _ = b.facts.Get(file.object.value, factsOf) // a build is on one core, and then finds them ready
+		}
+	})
 	for _, file := range files {
 		if file.usable != nil && file.info != nil {
 			b.deviceGroups[fmt.Sprint(file.info.value.GID)] = true

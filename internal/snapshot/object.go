@@ -21,15 +21,13 @@ func flagsOf(f *object.File, facts *object.Facts) []enumName[*bool] {
 	}
 }
 
+func factsOf(f *object.File) (object.Facts, error) { return f.Facts(), nil }
+
 // maxNote keeps a section's bytes only if it is as small as a note.
 const maxNote = 1 << 10
 
 func (b *builder) object(f *object.File) *objectRecord {
-	facts, known := b.facts[f]
-	if !known {
-		facts = f.Facts()
-		b.facts[f] = facts
-	}
+	facts, _ := b.facts.Get(f, factsOf)
 	r := &objectRecord{
 		Format: string(f.Format), OS: f.OS, Arch: f.Arch, Bits: f.Bits, Kind: string(f.Kind), Damage: f.Damage,
 		Interpreter: b.text(f.Interpreter), Soname: b.text(f.Soname), Needs: lists.Map(f.Needs, b.text),

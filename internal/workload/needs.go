@@ -160,7 +160,7 @@ func (w *Workload) builtins(nvrtc *loader.Library) []string {
 	if len(version) == 3 && !strings.HasPrefix(version[0], "lib") {
 		return []string{stem + version[0] + "." + version[1]} // saves searching 100 MB
 	}
-	for _, text := range nvrtc.File.Strings(".rodata", stem) {
+	for text := range nvrtc.File.EachString(".rodata", stem) {
 		_, version, _ := strings.Cut(text, stem)
 		if _, ok := compat.ParseVersion(version); ok {
 			return []string{stem + version}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"syscall"
 )
@@ -24,6 +23,9 @@ const (
 	headroom = 128 << 20
 )
 
+// A File is open for reading.
+type File interface{ Fd() uintptr }
+
 // A Set holds mapped ranges of files until it is closed. It is safe for concurrent use.
 type Set struct {
 	mu        sync.Mutex
@@ -33,7 +35,7 @@ type Set struct {
 }
 
 // Map is the function Map within the limits. The caller gives the range to Hold or to Unmap.
-func (s *Set) Map(file *os.File, offset, size int64) ([]byte, error) {
+func (s *Set) Map(file File, offset, size int64) ([]byte, error) {
 	s.mu.Lock()
 	room := int64(0)
 	s.untried += size

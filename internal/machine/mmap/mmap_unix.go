@@ -3,13 +3,11 @@
 package mmap
 
 import (
-	"os"
-
 	"golang.org/x/sys/unix"
 )
 
 // Map maps a range of a file for reading.
-func Map(file *os.File, offset, size int64) ([]byte, error) {
+func Map(file File, offset, size int64) ([]byte, error) {
 	return unix.Mmap(int(file.Fd()), offset, int(size), unix.PROT_READ, unix.MAP_PRIVATE)
 }
 

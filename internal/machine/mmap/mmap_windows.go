@@ -1,14 +1,13 @@
 package mmap
 
 import (
-	"os"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
 // Map maps a range of a file for reading.
-func Map(file *os.File, offset, size int64) ([]byte, error) {
+func Map(file File, offset, size int64) ([]byte, error) {
 	section, err := windows.CreateFileMapping(windows.Handle(file.Fd()), nil, windows.PAGE_READONLY, 0, 0, nil)
 	if err != nil {
 		return nil, err
