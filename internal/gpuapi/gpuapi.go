@@ -128,8 +128,10 @@ func NativeTo(vendor compat.Vendor) report.API {
 // OfCode returns the API that a file has a section of device code for, or "".
 func OfCode(file *object.File) report.API {
 	for _, section := range file.Sections {
-		if api := first(func(api *API) bool { return slices.Contains(api.Sections, section.Name) }); api.Name != "" {
-			return api.Name
+		for _, api := range All {
+			if slices.Contains(api.Sections, section.Name) {
+				return api.Name
+			}
 		}
 	}
 	return ""

@@ -70,7 +70,11 @@ func lookUp(stem string) (Product, *component) {
 
 // spell returns a stem in the table's letter case, or "" if it is none of these.
 func (s stems) spell(stem string) string {
+	const lowerCase = 0x20
 	for _, pattern := range s {
+		if stem == "" || pattern[0]|lowerCase != stem[0]|lowerCase { // every need of every library is looked up
+			continue
+		}
 		prefix, open := strings.CutSuffix(pattern, "*")
 		if (open || len(stem) == len(prefix)) && words.HasPrefixFold(stem, prefix) {
 			return prefix + stem[len(prefix):]

@@ -87,6 +87,13 @@ func (s *System) cached(l *linker, name string) []string {
 	if l.cache == "" {
 		return nil
 	}
+	files, _ := s.listed.Get([2]string{l.path, name}, func([2]string) ([]string, error) {
+		return s.searchCache(l, name), nil
+	})
+	return files
+}
+
+func (s *System) searchCache(l *linker, name string) []string {
 	data, _ := s.m.ReadFile(l.cache) // the loader does without a cache that it cannot read
 	subfolders := append(l.levelFolders(), l.oldFolders()...)
 	rank := func(e CacheEntry) int {

@@ -88,7 +88,8 @@ func (p *Process) failure(r request, tried []candidate) *Problem {
 	problem := &Problem{Kind: Missing, Name: r.name, NeededBy: r.by}
 	listed := map[Attempt]bool{}
 	for _, c := range tried {
-		attempt := Attempt{p.system.m.Tidy(c.path), c.via, c.detail}
+		name, _ := p.system.tidied.Get(c.path, func(name string) (string, error) { return p.system.m.Tidy(name), nil })
+		attempt := Attempt{name, c.via, c.detail}
 		if c.then == giveUp || problem.Path == "" && c.detail != Absent {
 			problem.Kind, problem.Path, problem.Detail = c.fault, attempt.Path, c.detail
 		}

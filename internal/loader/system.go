@@ -24,10 +24,14 @@ type System struct {
 	cpu       func() cpu
 	emulated  []string // the other processors whose programs Windows or macOS runs
 	knownDLLs func() []string
-	bindings  *sync.Map                        // bindingKey to binding
-	files     parallel.Memo[string, candidate] // every process of a build tries the same names
-	variants  parallel.Memo[string, []string]  // a folder's subfolders for this processor
-	noExec    parallel.Memo[string, bool]      // whether a folder's mount forbids code
+	bindings  *sync.Map // bindingKey to binding
+
+	// The processes of one answer search for the same few names, thousands of times in all.
+	files    parallel.Memo[string, candidate]
+	tidied   parallel.Memo[string, string]
+	listed   parallel.Memo[[2]string, []string] // by linker and name, in ld.so.cache
+	variants parallel.Memo[string, []string]    // a folder's subfolders for this processor
+	noExec   parallel.Memo[string, bool]        // whether a folder's mount forbids code
 }
 
 // Of returns a machine's loader.
@@ -75,7 +79,7 @@ func (s *System) DefaultFolders() []string { return slices.Clone(s.linker.defaul
 
 // Cached returns the files that ld.so.cache lists under a name for this
 // processor, best first. The loader tries only the first.
-func (s *System) Cached(name string) []string { return s.cached(s.linker, name) }
+func (s *System) Cached(name string) []string { return slices.Clone(s.cached(s.linker, name)) }
 
 // systemLinker returns the loader that the machine's own programs use. The
 // shell tells best: Debian may have musl beside glibc, Alpine a stand-in for

@@ -129,6 +129,9 @@ func (w *walk) leadsUp(link string) bool {
 	return Within(home, target) || isVirtual(target) && !isVirtual(home)
 }
 
+// SameFile reports whether two names lead to one file.
+func (m *Machine) SameFile(a, b string) bool { return len(m.Distinct([]string{a, b})) == 1 }
+
 // Distinct returns one name for each file, in order. Of several it keeps the
 // first that is in the file's own folder, where its $ORIGIN paths work.
 func (m *Machine) Distinct(names []string) []string {

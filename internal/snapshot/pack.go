@@ -44,9 +44,10 @@ func (b *builder) packLines(lines []string) []byte {
 	if packed, seen := b.packed[text]; seen {
 		return packed
 	}
+	const level = 7 // the highest is far slower, and saves a hundredth of a snapshot
 	var packed bytes.Buffer
 	if b.deflater == nil { // it takes a megabyte, so all lists share one
-		b.deflater, _ = flate.NewWriter(nil, flate.BestCompression) // the level is valid
+		b.deflater, _ = flate.NewWriter(nil, level) // the level is valid
 	}
 	b.deflater.Reset(&packed)
 	_, _ = io.WriteString(b.deflater, text) // a buffer takes every write

@@ -66,7 +66,7 @@ func (s *System) ModulesWith(folders []string) (names []string) {
 	for _, dir := range folders {
 		module, found := lists.Find(modules, func(module LoadableModule) bool {
 			return slices.ContainsFunc(module.Folders, func(own string) bool {
-				return s.Machine.IsDir(own) && len(s.Machine.Distinct([]string{own, dir})) == 1
+				return s.Machine.IsDir(own) && s.Machine.SameFile(own, dir)
 			})
 		})
 		if !found {

@@ -139,6 +139,22 @@ func (s *System) MayServe(d ICD, gpu *GPU) bool {
 	return d.Vendor() == 0 || d.Vendor() == gpu.Vendor
 }
 
+// SoftwareAtBest reports whether the files prove that a Vulkan stack has no GPU. That takes the system's own loader
+// and only Mesa's drivers, which reach a GPU by a device file. Any other may stand for a remote or emulated one.
+func (s *System) SoftwareAtBest(k *Stack) bool {
+	if k.API != report.Vulkan || k.Library == nil || !s.Is(machine.Linux) || !s.SeesPCI || s.MayHaveGPU() {
+		return false
+	}
+	ofSystem := func(file string) bool {
+		return slices.ContainsFunc(s.Loader.DefaultFolders(), func(dir string) bool {
+			return s.Machine.SameFile(dir, path.Dir(file))
+		})
+	}
+	return ofSystem(k.Library.Path) && lists.All(s.RegistryOf(k).ICDs, func(d ICD) bool {
+		return strings.HasPrefix(path.Base(d.Library), "libvulkan_") && (!path.IsAbs(d.Library) || ofSystem(d.Library))
+	})
+}
+
 // RenderNode returns the device file through which a GPU's Vulkan, OpenCL and Level Zero drivers reach it, or "".
 func (s *System) RenderNode(gpu *GPU) string {
 	if gpu.Vendor == compat.NVIDIA && gpu.Bound != "nouveau" {

@@ -181,7 +181,7 @@ func (s *System) loads(t *Toolkit) bool {
 		return false
 	}
 	got := s.Bare().Open(path.Base(own), loader.OpenOptions{}).Root
-	return got != nil && len(s.Machine.Distinct([]string{own, got.Path})) == 1
+	return got != nil && s.Machine.SameFile(own, got.Path)
 }
 
 // Libdevice returns the bitcode that a toolkit's NVVM links with, or "".

@@ -89,7 +89,9 @@ func (c checker) judge(ctx context.Context, s *system.System) (trials []*judge.T
 			c.rehost(s, x, neighbours)
 		}
 		if spareCores {
-			readAhead(s.Machine, x.loaded)
+			libraries := x.loaded.Libraries()
+			ahead.Go(func() { readAhead(s.Machine, libraries) })
+			x.loaded.Undefined() // the loader remembers it
 		}
 		c.try(s, x)
 	})
@@ -145,7 +147,7 @@ func outermost(m *machine.Machine, subjects []*subject) []*subject {
 
 // readAhead has the machine read and remember the libraries' device code on all
 // cores, the largest first, where the rules would ask for one file after another.
-func readAhead(m *machine.Machine, w *workload.Workload) {
+func readAhead(m *machine.Machine, libraries []*loader.Library) {
 	size := func(library *loader.Library) (sum int64) {
 		for _, section := range library.File.Sections {
 			sum += section.Size
@@ -153,7 +155,7 @@ func readAhead(m *machine.Machine, w *workload.Workload) {
 		return sum
 	}
 	// The workload's own file is being read already.
-	libraries := slices.DeleteFunc(w.Libraries(), func(library *loader.Library) bool { return library.Parent == nil })
+	libraries = slices.DeleteFunc(libraries, func(library *loader.Library) bool { return library.Parent == nil })
 	slices.SortFunc(libraries, func(a, b *loader.Library) int { return cmp.Compare(size(b), size(a)) })
 	parallel.Each(libraries, func(library *loader.Library) { _, _ = m.Code(library.Path) })
 }

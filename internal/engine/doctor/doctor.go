@@ -194,7 +194,10 @@ func (d *doctor) judge(e *rules.Exam) *judge.Trial {
 }
 
 // predict judges a system from its files, and from what its drivers have said so far.
-func (d *doctor) predict(s *system.System) *judge.Trial { return d.judge(d.exam(s, d.load(s))) }
+func (d *doctor) predict(s *system.System) *judge.Trial {
+	_, judged := d.examine(s)
+	return judged
+}
 
 // Predict is the doctor's judgement of a system and an environment, with one API required. Either may be empty.
 func Predict(s *system.System, environment *python.Environment, required report.API) *judge.Trial {

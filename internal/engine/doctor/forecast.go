@@ -32,9 +32,7 @@ func Foresee(t engine.Target, prefix string, require []report.API) (*Forecast, e
 	env.Active = true // so that no command names its folder
 	d, f := &doctor{Request: Request{Require: require}, python: env}, &Forecast{Env: env}
 	f.Findings, f.Matrix, f.Packages, err = d.outcome(context.Background(), t, func() (*rules.Exam, *judge.Trial) {
-		s := EnvironmentSystem(t)
-		exam := d.exam(s, d.load(s))
-		return exam, d.judge(exam)
+		return d.examine(EnvironmentSystem(t))
 	})
 	f.Findings = lists.Where(f.Findings, func(finding rules.Finding) bool {
 		isCause := func(p report.Package) bool { return p.Cause == string(finding.Rule.Code) }

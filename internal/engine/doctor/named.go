@@ -31,12 +31,20 @@ func EnvironmentSystem(t engine.Target) *system.System {
 	return s.On(t.Machine.WithEnv(unset))
 }
 
-// outcome concludes the exam of a real machine, which it asks for only then, or else judges each named GPU.
+// An examiner returns the target's exam, judged.
+type examiner func() (*rules.Exam, *judge.Trial)
+
+func (d *doctor) examine(s *system.System) (*rules.Exam, *judge.Trial) {
+	exam := d.exam(s, d.load(s))
+	return exam, d.judge(exam)
+}
+
+// outcome concludes the target's exam, or where several GPUs are named one for each of them.
 func (d *doctor) outcome(
-	ctx context.Context, t engine.Target, examine func() (*rules.Exam, *judge.Trial),
+	ctx context.Context, t engine.Target, examine examiner,
 ) ([]rules.Finding, []report.Outlook, []report.Package, error) {
 	if len(t.GPUs) > 0 {
-		return d.onEachGPU(ctx, t)
+		return d.onEachGPU(ctx, t, examine)
 	}
 	exam, judged := examine()
 	findings, err := d.conclude(ctx, judged)
@@ -46,23 +54,26 @@ func (d *doctor) outcome(
 // onEachGPU judges each named GPU as a machine of its own, since the software must work on all of them.
 // It also returns each package as it fares on the GPU that suits it least.
 func (d *doctor) onEachGPU(
-	ctx context.Context, t engine.Target,
+	ctx context.Context, t engine.Target, examine examiner,
 ) (findings []rules.Finding, matrix []report.Outlook, worst []report.Package, err error) {
 	each, err := t.Each()
 	for i, alone := range each {
-		if d.contents != nil && len(each) > 1 { // each GPU has a container of its own
-			d.contents = contentsOf(alone)
-			d.python = d.contents.main
+		if len(each) > 1 {
+			if d.contents != nil { // each GPU has a container of its own
+				d.contents = contentsOf(alone)
+				d.python = d.contents.main
+			}
+			s := EnvironmentSystem(alone)
+			s.AlsoNamed = slices.Delete(slices.Clone(t.GPUs), i, i+1)
+			examine = func() (*rules.Exam, *judge.Trial) { return d.examine(s) }
 		}
-		s := EnvironmentSystem(alone)
-		s.AlsoNamed = slices.Delete(slices.Clone(t.GPUs), i, i+1)
-		exam := d.exam(s, d.load(s))
-		own, err := d.conclude(ctx, d.judge(exam))
+		exam, judged := examine()
+		own, err := d.conclude(ctx, judged)
 		if err != nil {
 			return nil, nil, nil, err
 		}
 		findings = append(findings, own...)
-		row := report.Outlook{GPU: s.GPUs[0].Device(), Verdict: rules.Verdict(own)}
+		row := report.Outlook{GPU: exam.System.GPUs[0].Device(), Verdict: rules.Verdict(own)}
 		for _, p := range d.describePackages(exam) {
 			row.Packages = append(row.Packages, report.PackageOutlook{Name: p.Name, RunsOn: p.RunsOn, Cause: p.Cause})
 			worst = WithWorst(worst, p)

@@ -61,7 +61,7 @@ func (d *doctor) libraries(e *rules.Exam) []report.Library {
 			i := slices.IndexFunc(all, func(other report.Library) bool {
 				sameName := path.Base(other.Name) == path.Base(l.Name)
 				return sameName && other.Path == l.Path ||
-					l.Loaded && other.Loaded && sameFile(e.Machine, l.Path, other.Path)
+					l.Loaded && other.Loaded && e.Machine.SameFile(l.Path, other.Path)
 			})
 			if i < 0 {
 				all = append(all, l)
@@ -72,8 +72,6 @@ func (d *doctor) libraries(e *rules.Exam) []report.Library {
 	}
 	return all
 }
-
-func sameFile(m *machine.Machine, a, b string) bool { return len(m.Distinct([]string{a, b})) == 1 }
 
 func describeRoute(s *system.System, k *system.Stack, predicted []*system.GPU) report.Route {
 	route := report.Route{API: k.API, Probed: k.Answer != nil, Devices: []report.TestedDevice{}}

@@ -90,28 +90,41 @@ func (c *candidate) variables() map[string]string {
 }
 
 // stacksToAsk returns the stacks whose driver could change the verdict.
-func (c *candidate) stacksToAsk() []*system.Stack {
+func (p *picker) stacksToAsk(c *candidate) []*system.Stack {
 	return lists.Without(c.workload().Stacks, func(k *system.Stack) bool {
-		return len(k.Present) > 0 && !c.workload().Opens()
+		return len(k.Present) > 0 && !c.workload().Opens() || p.inVain(c, k)
 	})
 }
 
+// inVain reports whether a stack could give a candidate only a software device, which nobody has asked for.
+// Starting that loads all of LLVM, and would be half of a pick on a server with no GPU.
+func (p *picker) inVain(c *candidate, k *system.Stack) bool {
+	return !p.Policy.names(c.API) && !p.Policy.names(k.API) && !p.Policy.Measure && p.system.SoftwareAtBest(k)
+}
+
 // judge applies the rules to all that is known of a candidate so far.
-func (p *picker) judge(c *candidate) {
+func (p *picker) judge(c *candidate) { p.judgeLoaded(c, p.bestLoad(p.system, p.host, c)) }
+
+// bestLoad prefers a candidate's own copies, which it was built with, but the system's will do if those fail.
+func (p *picker) bestLoad(s *system.System, host *loader.Process, c *candidate) *workload.Workload {
+	w := p.load(s, host, c, true)
+	if !w.Opens() && len(w.Loads) > 1 {
+		if plain := p.load(s, host, c, false); plain.Opens() {
+			w = plain
+		}
+	}
+	w.Backend, w.ChoosesGPUs = c.Candidate, true
+	return w.Finish(c.API)
+}
+
+func (p *picker) judgeLoaded(c *candidate, loaded *workload.Workload) {
 	c.trial = judge.Try(p.system, func(s *system.System) *workload.Workload {
-		host := p.host
-		if s != p.system {
-			host = p.startHost(s)
+		w := loaded
+		if s != p.system { // a fix is being tried
+			w = p.bestLoad(s, p.startHost(s), c)
 		}
-		// Its own copies are the ones that it was built with, but the system's will do if those fail.
-		w := p.load(s, host, c, true)
-		if !w.Opens() && len(w.Loads) > 1 {
-			if plain := p.load(s, host, c, false); plain.Opens() {
-				w = plain
-			}
-		}
-		w.Backend, w.Proof, w.ChoosesGPUs = c.Candidate, c.proof, true
-		return w.Finish(c.API)
+		w.Proof = c.proof
+		return w
 	})
 	w := c.workload()
 	if w.Whole {
@@ -138,7 +151,8 @@ func (p *picker) mayWin(c *candidate) bool {
 	}
 	// Its own count may find a GPU that nothing else shows. A provider has none, and is slow to fail.
 	named := p.Policy.names(c.API)
-	mayFind := !c.MayPassAnywhere() && (c.Runtime == "" || named)
+	mayFind := !c.MayPassAnywhere() && (c.Runtime == "" || named) &&
+		!slices.ContainsFunc(c.workload().Stacks, func(k *system.Stack) bool { return p.inVain(c, k) })
 	return verdict == report.Unknown ||
 		mayFind && driver.OnlyUnseen(c.workload(), c.trial.Findings, named || p.Policy.Measure)
 }

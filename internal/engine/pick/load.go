@@ -152,5 +152,5 @@ func (o opener) strayed(library *loader.Library) bool {
 	}
 	copies := o.shipped(library.Name)
 	return len(copies) > 0 && machine.Within(o.backend, path.Dir(copies[0])) &&
-		len(o.machine.Distinct([]string{library.Path, copies[0]})) == 2
+		!o.machine.SameFile(library.Path, copies[0])
 }

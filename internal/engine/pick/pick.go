@@ -113,8 +113,6 @@ func (p *picker) pick(ctx context.Context) (_ *report.Pick, err error) {
 	cpus := lists.Where(p.candidates, func(c *candidate) bool { return c.API == report.CPU })
 	gpus := lists.Where(p.candidates, func(c *candidate) bool { return c.API != report.CPU && p.Policy.allows(c.API) })
 
-	parallel.Each(gpus, p.judge)
-	stacks := lists.FlatMap(gpus, (*candidate).stacksToAsk)
 	onCPU := *p
 	onCPU.system = p.system.Copy()
 	// Where the CPU is excluded, they wait until there is a backend to accompany.
@@ -130,7 +128,8 @@ func (p *picker) pick(ctx context.Context) (_ *report.Pick, err error) {
 	if p.Policy.allows(report.CPU) {
 		scoring.Go(func() { p.cpus() })
 	}
-	if p.prober != nil && len(stacks) > 0 {
+	parallel.Each(gpus, p.judge)
+	if stacks := lists.FlatMap(gpus, p.stacksToAsk); p.prober != nil && len(stacks) > 0 {
 		p.prober.AskDrivers(ctx, p.system, stacks, wire.Request{})
 		parallel.Each(gpus, p.judge)
 	}

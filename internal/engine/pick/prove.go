@@ -84,7 +84,7 @@ func (p *picker) judgeCPUs(ctx context.Context, cpus []*candidate) {
 
 func (p *picker) giveScore(c *candidate, score int) {
 	c.proof = &probe.Outcome{Result: wire.Result{Scores: map[string]int{c.Path: score}}}
-	p.judge(c)
+	p.judgeLoaded(c, c.workload().Workload) // a score changes nothing that is loaded
 }
 
 // scoreFolders has one child score each folder's variants, which share its libggml-base.
