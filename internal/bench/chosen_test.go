@@ -35,6 +35,11 @@ func BenchmarkChosenDoctor(b *testing.B) {
 	}
 	b.Run("here", race{command: doctor(), peer: peer}.run)
 	b.Run("with-gpu", race{command: doctor("--gpu", "H100", "--driver", "580"), peer: peer}.run)
+	b.Run("snapshot", race{command: doctor("snapshot", "-o", b.TempDir()+"/node.json"), peer: peer}.run)
+}
+
+func BenchmarkChosenRun(b *testing.B) {
+	added(b, build(b, "cmd/gpuready"), chosen(b)+"/bin/python", "-S", "-c", "pass").run(b)
 }
 
 // BenchmarkChosenDeep sets the whole command beside its jobs alone, one after another.

@@ -59,7 +59,7 @@ func BenchmarkInspect(b *testing.B) {
 	large := torch + "/lib/libtorch_cuda.so"
 	b.Run("small/cuobjdump", on(small, command(b, 0, cuobjdump, "-lelf", small)).run)
 	b.Run("libtorch_cuda/cuobjdump", on(large, command(b, 0, cuobjdump, "-lelf", large)).run)
-	b.Run("environment/readelf", on(torch, onEachLibrary(b, torch, "readelf -d")).run)
+	b.Run("environment/find", on(torch, command(b, 0, "find", torch)).run)
 	b.Run("rocsparse/cat", on(rocsparse(b), command(b, 0, "cat", rocsparse(b))).run)
 	b.Run("wheel/unzip", func(b *testing.B) {
 		wheel := wheelOf(b, large, torch+"/lib/libtorch_cpu.so")

@@ -17,7 +17,10 @@ import (
 )
 
 func BenchmarkVersion(b *testing.B) {
-	race{command: command(b, 0, build(b, "cmd/gpuready"), "--version"), peer: command(b, 0, build(b, "internal/bench/testdata/floor"))}.run(b)
+	floor := command(b, 0, build(b, "internal/bench/testdata/floor"))
+	for _, name := range []string{"gpuready", "gpuready-pick"} {
+		b.Run(name+"/floor", race{command: command(b, 0, build(b, "cmd/"+name), "--version"), peer: floor}.run)
+	}
 }
 
 func BenchmarkPick(b *testing.B) {
@@ -44,6 +47,19 @@ func BenchmarkPick(b *testing.B) {
 		b.Run(size.name+"/uncached/getLlama", on(size.dirs, 0, true, command(b, 0, "node", script)).run)
 		b.Run(size.name+"/cached/version", on(size.dirs, 0, false, command(b, 0, program, "--version")).run)
 	}
+	b.Run("4-builds/cached/no-vulkan-driver/version", func(b *testing.B) {
+		b.Setenv("VK_DRIVER_FILES", "/nonexistent")
+		on(four, 0, false, command(b, 0, program, "--version")).run(b)
+	})
+	small, floor := build(b, "cmd/gpuready-pick"), command(b, 0, build(b, "internal/bench/testdata/floor"))
+	b.Run("1-build/cached/gpuready-pick/floor", race{command: command(b, 0, small, four[0]), peer: floor}.run)
+	b.Run("4-builds/cached/gpuready-pick/floor", race{command: command(b, 0, small, four...), peer: floor}.run)
+	// Where there may be a GPU, the driver's start is part of a pick. Mesa's software driver stands for it.
+	b.Run("4-builds/uncached/vulkan-driver/getLlama", func(b *testing.B) {
+		b.Setenv("LD_LIBRARY_PATH", b.TempDir())
+		testkit.Run(b, "cp", testkit.SystemLib+"/libvulkan.so.1", os.Getenv("LD_LIBRARY_PATH"))
+		on(four, 0, true, command(b, 0, "node", script)).run(b)
+	})
 	ollama := testkit.Specimen(b, "ollama")
 	b.Run("ollama/discovery", on([]string{ollama + "/lib/ollama"}, anyVerdict, true, ollamaDiscovery(b, ollama)).run)
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -157,5 +159,34 @@ func TestLinksInARing(t *testing.T) {
 	}
 	if _, err := m.Resolve(strings.Repeat("/ring/..", 10_000)); !errors.Is(err, syscall.ENAMETOOLONG) {
 		t.Errorf("a long name gave %.80v", err)
+	}
+}
+
+func TestModesAreThoseOfTheStandardLibrary(t *testing.T) {
+	r := testkit.EmptyRoot(t)
+	r.Link("/link", "file")
+	testkit.Must(t, syscall.Mkfifo(r.Dir+"/pipe", 0o640))
+	testkit.Must(t, os.Chmod(r.Dir+r.Write("/file", ""), fs.ModeSetuid|0o751))
+	testkit.Must(t, os.Chmod(r.Dir, fs.ModeSetgid|fs.ModeSticky|0o777))
+	m := machine.Live(nil)
+	for _, name := range []string{r.Dir, r.Dir + "/file", r.Dir + "/link", r.Dir + "/pipe", "/dev/null"} {
+		want, err := os.Lstat(name)
+		testkit.Must(t, err)
+		if got, err := m.Lstat(name); err != nil || got.Mode != want.Mode() {
+			t.Errorf("%s: got %v and %v, want %v", name, got.Mode, err, want.Mode())
+		}
+	}
+}
+
+func TestNamesAreCleanedAsByTheStandardLibrary(t *testing.T) {
+	m, random := open(t, testkit.EmptyRoot(t)), rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		name := "/"
+		for range random.IntN(8) {
+			name += []string{"/", ".", "..", "a", ".b"}[random.IntN(5)]
+		}
+		if got := m.Tidy(name); got != path.Clean(name) {
+			t.Fatalf("%q became %q", name, got)
+		}
 	}
 }

@@ -233,3 +233,23 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(askEverything)
 }
+
+func TestFactsHoldTheExportsThatWereAskedForAndNoOthers(t *testing.T) {
+	var names []string
+	for i := range 200 {
+		names = append(names, fmt.Sprint("export", i))
+	}
+	for _, style := range []string{"gnu", "sysv"} {
+		library := testkit.ELF{Exports: names, Flags: []string{"-Wl,--hash-style=" + style}}
+		watched, random := new(object.Watch).Of(parse(t, compile(t, library))), rand.New(rand.NewPCG(3, 4))
+		asked := map[string]bool{}
+		for _, name := range names {
+			asked[name] = random.IntN(4) == 0 && watched.Exports(name)
+		}
+		stored := watched.WithFacts(watched.Facts())
+		expect(t, style+" is partial", stored.IsPartial(), true)
+		for _, name := range names {
+			expect(t, style+" "+name, stored.Exports(name), asked[name])
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package system_test
 
 import (
+	"path"
 	"testing"
 
 	"github.com/gpuready/gpuready/internal/machine"
@@ -37,4 +38,42 @@ func FuzzManifests(f *testing.F) {
 			t.Errorf("registries: %v and %v", vulkan, openCL)
 		}
 	})
+}
+
+func TestOnlyMesaWithNoDeviceIsSoftwareAtBest(t *testing.T) {
+	type root = *testkit.Root
+	register := func(r root, library string) {
+		r.Write("/usr/share/vulkan/icd.d/"+path.Base(library)+".json", `{"ICD": {"library_path": "`+library+`"}}`)
+	}
+	for name, c := range map[string]struct {
+		change func(root)
+		want   bool
+	}{
+		"Mesa alone":            {func(root) {}, true},
+		"no driver":             {func(r root) { r.Remove("/usr/share/vulkan/icd.d/*") }, true},
+		"a card":                {func(r root) { r.PCI(0x8086, 0x56a0, 0x030000, "i915") }, false},
+		"a render node":         {func(r root) { r.Write("/dev/dri/renderD128", "") }, false},
+		"no bus to be seen":     {func(r root) { r.Remove("/sys") }, false},
+		"a remote GPU's driver": {func(r root) { register(r, "libremote.so") }, false},
+		"somebody's own Mesa":   {func(r root) { register(r, "/opt/mesa/libvulkan_virtio.so") }, false},
+		"a loader of the user's": {func(r root) {
+			r.Place("/opt/lib/libvulkan.so.1", testkit.ELF{Soname: "libvulkan.so.1"})
+			r.Env["LD_LIBRARY_PATH"] = "/opt/lib"
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := testkit.NewRoot(t)
+			r.Place(testkit.SystemLib+"/libvulkan.so.1", testkit.ELF{Soname: "libvulkan.so.1"})
+			register(r, testkit.SystemLib+"/libvulkan_lvp.so")
+			register(r, "libvulkan_radeon.so")
+			c.change(r)
+			m, err := machine.Rooted(r.Dir, r.Environ())
+			testkit.Must(t, err)
+			defer m.Close()
+			s := system.Read(m)
+			if got := s.SoftwareAtBest(s.Stack(report.Vulkan, s.Finds("libvulkan.so.1"))); got != c.want {
+				t.Errorf("got %v", got)
+			}
+		})
+	}
 }
