@@ -54,9 +54,17 @@ func (s shop) code(name, targets string) testkit.Member {
 	return testkit.ELF{Sections: map[string][]byte{".nv_fatbin": fatbin}}.Member(s.t, name)
 }
 
-// ballast is as large as a library that is worth leaving unread, and does not shrink.
-func ballast() []byte {
-	data := make([]byte, 2<<20)
+// source lists a source archive with one file, and returns its URL.
+func (s shop) source(stem, requires, file string) string {
+	info := testkit.Member{Name: stem + "/PKG-INFO", Content: "Requires-Dist: " + requires + "\n"}
+	archive := testkit.Gzip(s.t, testkit.Tar(s.t, info, testkit.Member{Name: stem + "/" + file}))
+	testkit.Must(s.t, os.WriteFile(s.Dir+"/"+stem+".tar.gz", []byte(archive), 0o644))
+	return s.List(stem+".tar.gz", false)
+}
+
+// ballast makes a library worth leaving unread. It does not shrink.
+func ballast(size int) []byte {
+	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	return data
 }
@@ -66,7 +74,7 @@ func (s shop) torch(version, cuda, targets string, yanked bool) {
 	for sm := range strings.FieldsSeq(targets) {
 		flags += "-gencode;arch=compute_" + sm + ",code=sm_" + sm + ";"
 	}
-	sections := map[string][]byte{".nv_fatbin": testkit.Fatbin{Cubins: targets}.Bytes(s.t), ".ballast": ballast()}
+	sections := map[string][]byte{".nv_fatbin": testkit.Fatbin{Cubins: targets}.Bytes(s.t), ".ballast": ballast(2 << 20)}
 	s.Add(wheelindex.Wheel{
 		Name: "torch", Version: version, Tags: forLinux, Requires: []string{"filelock"}, Yanked: yanked,
 		Members: []testkit.Member{

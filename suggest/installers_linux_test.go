@@ -127,3 +127,25 @@ func TestCommandsForTheMakersIndexWork(t *testing.T) {
 		}
 	}
 }
+
+func TestRealInstallersReadOptionsAlike(t *testing.T) {
+	all := environments(t)
+	s := stocked(t)
+	got := withOtherIndex(t)
+	t.Setenv("PIP_EXTRA_INDEX_URL", s.URL)
+	target := on("580", "T4")
+	target.Python, target.Installer = all["uv"](t), "pip" // for which uv stands in
+	for text, want := range withOptions {
+		expect(t, got(target, text), want)
+	}
+	target.Installer = "uv"
+	expect(t, got(target, "torch\n-i OTHER"), `torch 2.16.0 `)
+	t.Setenv("UV_CONSTRAINT", write(t, "constraints", "torch<2.11"))
+	expect(t, got(target, "torch"), `torch 2.10.0 `)
+
+	target.Python, target.Installer, target.IndexURL = all["pip"](t), "", s.URL
+	t.Setenv("PIP_INDEX_URL", "http://127.0.0.1:1/simple")
+	if answer := s.suggest(target, "torch"); answer.Resolver != "pip" || answer.Verdict != report.OK {
+		t.Errorf("%s: %s", answer.Resolver, gist(answer))
+	}
+}

@@ -82,9 +82,7 @@ func TestASourceIsNeverBuilt(t *testing.T) {
 
 func TestWhatASourceRequiresIsJudged(t *testing.T) {
 	s := stocked(t)
-	source := testkit.Tar(t, testkit.Member{Name: "speech-1.0/PKG-INFO", Content: "Name: speech\nRequires-Dist: torch\n"})
-	testkit.Must(t, os.WriteFile(s.Dir+"/speech-1.0.tar.gz", []byte(testkit.Gzip(t, source)), 0o644))
-	s.List("speech-1.0.tar.gz", false)
+	s.source("speech-1.0", "torch", "a.py")
 	expect(t, gist(s.suggest(on("580", "P100"), "speech")), `^ok \| pip install speech==1.0 torch==2.7.1 `)
 }
 

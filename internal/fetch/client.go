@@ -3,17 +3,17 @@
 package fetch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"slices"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gpuready/gpuready/internal/words"
 )
@@ -30,12 +30,10 @@ var (
 
 // Settings say how to reach the network. The zero value is usable.
 type Settings struct {
-	// Environ gives the proxies, the certificates and the netrc file. Nil stands for this process's.
-	Environ []string
 	// CertFile is a file or folder of authorities to trust beside the system's. ClientCert holds a certificate and
 	// its key.
 	CertFile, ClientCert string
-	// Proxy overrides those of Environ.
+	// Proxy overrides those that variables name.
 	Proxy string
 	// TrustedHosts, each with or without a port, need no valid certificate.
 	TrustedHosts []string
@@ -43,33 +41,23 @@ type Settings struct {
 	Timeout time.Duration
 }
 
-// A Client is safe for concurrent use.
+// A Client is safe for concurrent use. The zero value is ready.
 type Client struct {
 	bytes atomic.Int64
 
 	mu       sync.Mutex
 	settings Settings
-	routes   *routes // made at the first request, as reading certificates takes a while
+	routes   *routes // made at the first request
 	logins   []login
 }
 
-// New reads nothing yet: a fault in the settings is the error of the first request.
-func New(settings Settings) *Client {
-	if settings.Environ == nil {
-		settings.Environ = os.Environ()
-	}
-	return &Client{settings: settings}
-}
-
-// Adopt adds an installer's settings. What the client was given already stays.
-func (c *Client) Adopt(more Settings) {
+// Use sets an installer's settings. A fault in them is the error of the first request that needs them.
+func (c *Client) Use(settings Settings) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := &c.settings
-	s.CertFile, s.ClientCert = cmp.Or(s.CertFile, more.CertFile), cmp.Or(s.ClientCert, more.ClientCert)
-	s.Proxy, s.Timeout = cmp.Or(s.Proxy, more.Proxy), cmp.Or(s.Timeout, more.Timeout)
-	s.TrustedHosts = slices.Concat(s.TrustedHosts, more.TrustedHosts)
-	c.routes = nil
+	if !reflect.DeepEqual(c.settings, settings) { // each node of a fleet sets the same, and keeps the connections
+		c.settings, c.routes = settings, nil
+	}
 }
 
 // Bytes returns how much has come over the network so far, headers included.
@@ -83,25 +71,22 @@ type Reply struct {
 	ContentType string
 }
 
-// Get returns what is at a URL or local path, or an error if that is over limit bytes. accept may be "".
+// Get returns what is at a URL or local path, or an error if that is over limit bytes.
 func (c *Client) Get(ctx context.Context, address, accept string, limit int64) (reply Reply, err error) {
 	if path, local := LocalPath(address); local {
-		file, err := openLocal(path)
-		if err != nil {
-			return reply, err
-		}
-		defer file.Close()
-		body, err := readAtMost(file, limit, path)
+		body, err := ReadFile(path, limit)
 		return Reply{Body: body, URL: FileURL(path)}, err
 	}
 	err = retry(ctx, func() error {
-		response, err := c.send(ctx, address, http.Header{"Accept": {cmp.Or(accept, "*/*")}})
+		response, err := c.send(ctx, address, http.Header{"Accept": {accept}})
 		if err != nil {
 			return err
 		}
 		defer response.Body.Close()
 		if response.StatusCode != http.StatusOK {
 			return refusal(response)
+		} else if response.ContentLength > limit {
+			return tooLarge(describe(response.Request.URL), limit)
 		}
 		reply = Reply{URL: response.Request.URL.String(), ContentType: response.Header.Get("Content-Type")}
 		reply.Body, err = readAtMost(response.Body, limit, describe(response.Request.URL))
@@ -116,7 +101,24 @@ func readAtMost(from io.Reader, limit int64, name string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case int64(len(body)) > limit:
-		return nil, fmt.Errorf("%s is larger than the limit of %s", name, words.Bytes(uint64(limit)))
+		return nil, tooLarge(name, limit)
 	}
 	return body, nil
+}
+
+func tooLarge(name string, limit int64) error {
+	return fmt.Errorf("%s is larger than the limit of %s", name, words.Bytes(uint64(limit)))
+}
+
+// AtOnce is how many packages are asked about together. It is high, since the time goes in waiting for the server.
+const AtOnce = 24
+
+// Each calls do for each item, AtOnce at a time.
+func Each[T any](items []T, do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(AtOnce)
+	for _, item := range items {
+		group.Go(func() error { do(item); return nil })
+	}
+	_ = group.Wait() // none fails
 }

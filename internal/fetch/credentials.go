@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/gpuready/gpuready/internal/words"
 )
 
 // A login is for one scheme, host and port. path tells apart the indexes that share those.
@@ -59,15 +57,15 @@ func (c *Client) loginFor(u *url.URL) (user *url.Userinfo) {
 }
 
 // readNetrc returns the logins by host. The "default" entry is left out: it would go to any host.
-func readNetrc(environ []string) map[string]*url.Userinfo {
-	home := Getenv(environ, "HOME", "USERPROFILE")
-	paths := []string{Getenv(environ, "NETRC")}
+func readNetrc() map[string]*url.Userinfo {
+	home, _ := os.UserHomeDir()
+	paths := []string{os.Getenv("NETRC")}
 	if paths[0] == "" && home != "" {
 		paths = []string{filepath.Join(home, ".netrc"), filepath.Join(home, "_netrc")}
 	}
 	for _, path := range paths {
-		if text, err := os.ReadFile(path); err == nil {
-			return parseNetrc(string(words.Decode(text)))
+		if text := ReadSettings(path); len(text) > 0 {
+			return parseNetrc(string(text))
 		}
 	}
 	return nil

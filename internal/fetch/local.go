@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/gpuready/gpuready/internal/words"
 )
 
 // LocalPath returns the path that a file: URL or a plain path names. local is false for any other URL.
@@ -33,6 +35,36 @@ func FileURL(path string) string {
 		path = absolute
 	}
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
+// AddressOf returns the URL of what is named by a URL, or by a path that starts from dir.
+func AddressOf(text, dir string) string {
+	if strings.Contains(text, "://") || strings.HasPrefix(text, "file:") {
+		return text
+	} else if !filepath.IsAbs(text) {
+		text = filepath.Join(dir, text)
+	}
+	return FileURL(text)
+}
+
+// ReadFile returns a file of up to limit bytes.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	file, err := openLocal(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge(path, limit)
+	}
+	return readAtMost(file, limit, path)
+}
+
+// ReadSettings returns the text of a file of settings. Most such files do not exist, so any fault gives nil.
+func ReadSettings(path string) []byte {
+	const limit = 1 << 20
+	text, _ := ReadFile(path, limit)
+	return words.Decode(text)
 }
 
 // openLocal refuses what is not a plain file, as opening a pipe would wait for ever.

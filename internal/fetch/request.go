@@ -44,11 +44,7 @@ func (c *Client) send(ctx context.Context, address string, header http.Header) (
 	if err != nil { // its text would quote the URL
 		return nil, fmt.Errorf("%s is not a valid URL", Redact(strings.Join(strings.Fields(address), "")))
 	}
-	routes, err := c.currentRoutes()
-	if err != nil {
-		return nil, err
-	}
-	wasSecure := false
+	routes, wasSecure := c.currentRoutes(), false
 	for range maxRedirects {
 		if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
 			return nil, fmt.Errorf("%s is not an http or https address", Redact(u.String()))
@@ -85,10 +81,14 @@ func discard(response *http.Response) {
 
 // exchange makes one request, and gives it up whenever the server is silent for too long.
 func (r *routes) exchange(ctx context.Context, request *http.Request) (*http.Response, error) {
+	transport, err := r.to(request)
+	if err != nil {
+		return nil, err
+	}
 	inner, cancel := context.WithCancel(ctx)
 	w := &watched{outer: ctx, inner: inner, cancel: cancel, timeout: r.timeout, host: request.URL.Host}
 	w.timer = time.AfterFunc(r.timeout, cancel)
-	response, err := r.to(request.URL).RoundTrip(request.WithContext(inner))
+	response, err := transport.RoundTrip(request.WithContext(inner))
 	w.timer.Stop()
 	if err != nil {
 		defer cancel()

@@ -12,9 +12,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,48 +32,67 @@ const (
 
 // routes are the settings, ready for use.
 type routes struct {
-	checked, unchecked *http.Transport
-	trusted            []string
-	timeout            time.Duration
-	netrc              map[string]*url.Userinfo
+	plain *http.Transport
+	// secure reads the certificates, which takes longer than all else that a repeated question does.
+	secure  func() (secureRoutes, error)
+	trusted []string
+	timeout time.Duration
+	netrc   map[string]*url.Userinfo
 }
 
-func (c *Client) currentRoutes() (*routes, error) {
+type secureRoutes struct{ checked, unchecked *http.Transport }
+
+func (c *Client) currentRoutes() *routes {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.routes != nil {
-		return c.routes, nil
+		return c.routes
 	}
 	s := c.settings
-	config, err := s.certificates()
+	transport := func(config *tls.Config) *http.Transport {
+		return &http.Transport{
+			Proxy: s.proxy(), DialContext: c.dial, TLSClientConfig: config, ForceAttemptHTTP2: true,
+			MaxIdleConnsPerHost: connections, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20,
+		}
+	}
+	c.routes = &routes{
+		plain: transport(nil), trusted: s.TrustedHosts, timeout: cmp.Or(s.Timeout, defaultTimeout), netrc: readNetrc(),
+		secure: sync.OnceValues(func() (secureRoutes, error) {
+			checked, err := s.certificates()
+			if err != nil {
+				return secureRoutes{}, err
+			}
+			unchecked := checked.Clone()
+			unchecked.InsecureSkipVerify = true
+			return secureRoutes{transport(checked), transport(unchecked)}, nil
+		}),
+	}
+	return c.routes
+}
+
+func (r *routes) to(request *http.Request) (*http.Transport, error) {
+	u := request.URL
+	if proxy, _ := r.plain.Proxy(request); u.Scheme == "http" && (proxy == nil || proxy.Scheme != "https") {
+		return r.plain, nil
+	}
+	secure, err := r.secure()
+	if slices.ContainsFunc(r.trusted, func(host string) bool {
+		if _, bare, isURL := strings.Cut(host, "://"); isURL { // as uv allows
+			host = strings.TrimSuffix(bare, "/")
+		}
+		return strings.EqualFold(host, u.Hostname()) || strings.EqualFold(host, hostAndPort(u))
+	}) {
+		return secure.unchecked, err
+	}
+	return secure.checked, err
+}
+
+func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
-	r := &routes{trusted: s.TrustedHosts, timeout: cmp.Or(s.Timeout, defaultTimeout), netrc: readNetrc(s.Environ)}
-	r.checked = &http.Transport{
-		Proxy: s.proxy(), TLSClientConfig: config, ForceAttemptHTTP2: true,
-		MaxIdleConnsPerHost: connections, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20,
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return countedConn{conn, &c.bytes}, nil
-		},
-	}
-	r.unchecked = r.checked.Clone()
-	r.unchecked.TLSClientConfig.InsecureSkipVerify = true
-	c.routes = r
-	return r, nil
-}
-
-func (r *routes) to(u *url.URL) *http.Transport {
-	if slices.ContainsFunc(r.trusted, func(host string) bool {
-		return strings.EqualFold(host, u.Hostname()) || strings.EqualFold(host, hostAndPort(u))
-	}) {
-		return r.unchecked
-	}
-	return r.checked
+	return countedConn{conn, &c.bytes}, nil
 }
 
 type countedConn struct {
@@ -87,22 +106,6 @@ func (c countedConn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Getenv returns the first of some variables that is set in environ. A later entry overrides an earlier one.
-func Getenv(environ []string, names ...string) string {
-	for _, name := range names {
-		for _, entry := range slices.Backward(environ) {
-			key, value, _ := strings.Cut(entry, "=")
-			if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-				if value != "" {
-					return value
-				}
-				break
-			}
-		}
-	}
-	return ""
-}
-
 func (s Settings) proxy() func(*http.Request) (*url.URL, error) {
 	if s.Proxy != "" {
 		return func(*http.Request) (*url.URL, error) {
@@ -114,11 +117,9 @@ func (s Settings) proxy() func(*http.Request) (*url.URL, error) {
 			return nil, errors.New("the proxy's address is not a URL")
 		}
 	}
-	choose := (&httpproxy.Config{
-		HTTPProxy:  Getenv(s.Environ, "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"),
-		HTTPSProxy: Getenv(s.Environ, "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"),
-		NoProxy:    Getenv(s.Environ, "no_proxy", "NO_PROXY"),
-	}).ProxyFunc()
+	config, all := httpproxy.FromEnvironment(), cmp.Or(os.Getenv("all_proxy"), os.Getenv("ALL_PROXY"))
+	config.HTTPProxy, config.HTTPSProxy = cmp.Or(config.HTTPProxy, all), cmp.Or(config.HTTPSProxy, all)
+	choose := config.ProxyFunc()
 	return func(r *http.Request) (*url.URL, error) { return choose(r.URL) }
 }
 
@@ -129,15 +130,14 @@ func (s Settings) certificates() (*tls.Config, error) {
 	if err != nil {
 		pool = x509.NewCertPool()
 	}
-	named := lists.Map([]string{"PIP_CERT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"},
-		func(name string) string { return Getenv(s.Environ, name) })
+	named := lists.Map([]string{"PIP_CERT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}, os.Getenv)
 	for _, path := range lists.SortedSet(lists.NonEmpty(append(named, s.CertFile))) {
 		if !addAuthorities(pool, path) && path == s.CertFile {
 			return nil, fmt.Errorf("no certificate can be read from %s", path)
 		}
 	}
 	config := &tls.Config{RootCAs: pool}
-	if path := cmp.Or(s.ClientCert, Getenv(s.Environ, "SSL_CLIENT_CERT")); path != "" {
+	if path := cmp.Or(s.ClientCert, os.Getenv("SSL_CLIENT_CERT")); path != "" {
 		pair, err := tls.LoadX509KeyPair(path, path)
 		if err != nil {
 			return nil, fmt.Errorf("the client certificate %s: %w", path, err)

@@ -10,39 +10,56 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gpuready/gpuready/internal/fetch"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/plan"
 	"github.com/gpuready/gpuready/internal/pypi"
 	"github.com/gpuready/gpuready/internal/python"
 )
 
-// environmentFile reads conda's environment.yml, whose dependencies are specs and at most one list for pip.
-func environmentFile(text []byte, dir string, choice Choice) (c Contents, _ error) {
+func decodeYAML(text []byte, into any) error {
+	if err := yaml.Unmarshal(text, into); err != nil {
+		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	return nil
+}
+
+// environmentFile reads conda's environment.yml. Its dependencies are specs, a list for pip, which conda runs in the
+// file's folder, and for mamba entries such as "sel(linux): spec".
+func environmentFile(text []byte, dir string, choice Choice) (Contents, error) {
 	var file struct {
 		Channels     []string
 		Dependencies []yaml.Node
 	}
-	if err := yaml.Unmarshal(text, &file); err != nil {
-		return c, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	if err := decodeYAML(text, &file); err != nil {
+		return Contents{}, err
 	} else if file.Dependencies == nil {
-		return c, errors.New("it is no environment of conda's: it has no dependencies")
+		return Contents{}, errors.New("it is no environment of conda's: it has no dependencies")
 	}
-	c.Channels = lists.Except(file.Channels, []string{"nodefaults"})
-	r := &requirements{Contents: &c, choice: choice}
-	for _, node := range file.Dependencies {
-		var nested struct{ Pip []string }
+	r := newRequirements(choice.Platform, dir)
+	r.Channels = lists.Except(file.Channels, []string{"nodefaults"})
+	r.OnlyChannels = len(r.Channels) > 0 && len(r.Channels) < len(file.Channels)
+	system, _, _ := strings.Cut(choice.Platform.Subdir(), "-")
+	for _, entry := range file.Dependencies {
+		key, value := "", &entry
+		if entry.Kind == yaml.MappingNode && len(entry.Content) == 2 {
+			key, value = entry.Content[0].Value, entry.Content[1]
+		}
+		var lines []string
+		isForHere := key == "" || key == "sel("+system+")" || key == "sel(unix)" && system != "win"
 		switch {
-		case node.Kind == yaml.ScalarNode && !strings.HasPrefix(node.Value, "-"):
-			c.Specs = append(c.Specs, node.Value)
-		case node.Decode(&nested) != nil:
-			return c, fmt.Errorf("line %d is neither a package nor a list for pip", node.Line)
-		default:
-			if err := r.read(strings.Join(nested.Pip, "\n"), dir, false); err != nil {
-				return c, fmt.Errorf("its list for pip: %w", err)
+		case key == "pip" && value.Decode(&lines) == nil:
+			if err := r.read(strings.Join(lines, "\n"), dir, false); err != nil {
+				return Contents{}, fmt.Errorf("its list for pip: %w", err)
 			}
+		case !isForHere && strings.HasPrefix(key, "sel("):
+		case !isForHere || value.Kind != yaml.ScalarNode || strings.HasPrefix(value.Value, "-"):
+			return Contents{}, fmt.Errorf("line %d is neither a package nor a list for pip", entry.Line)
+		case value.Value != "":
+			r.Specs = append(r.Specs, value.Value)
 		}
 	}
-	return c, nil
+	return r.Contents, nil
 }
 
 // A pixiEntry has an address under one of its first two keys.
@@ -61,8 +78,8 @@ func pixiLock(text []byte, dir string, choice Choice) (c Contents, _ error) {
 		Environments map[string]struct{ Packages map[string][]pixiEntry }
 		Packages     []pixiEntry
 	}
-	if err := yaml.Unmarshal(text, &lock); err != nil {
-		return c, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	if err := decodeYAML(text, &lock); err != nil {
+		return c, err
 	} else if lock.Version != 6 && lock.Version != 7 {
 		return c, fmt.Errorf("its version is %d, and only versions 6 and 7 are known", lock.Version)
 	}
@@ -89,7 +106,7 @@ func pixiLock(text []byte, dir string, choice Choice) (c Contents, _ error) {
 	}
 	for _, entry := range entries {
 		c.addFromPixi(details[entry.Conda+entry.PyPI],
-			addressOf(strings.TrimPrefix(entry.Conda+entry.PyPI, "direct+"), dir))
+			fetch.AddressOf(strings.TrimPrefix(entry.Conda+entry.PyPI, "direct+"), dir))
 	}
 	return c, nil
 }
@@ -109,6 +126,10 @@ func (c *Contents) addFromPixi(entry pixiEntry, address string) {
 		})
 	default:
 		name := python.NormalName(cmp.Or(entry.Name, file))
-		c.Unread = append(c.Unread, plan.Unread{Name: name, Version: entry.Version, Why: plan.FromSource})
+		unread := plan.Unread{Name: name, Version: entry.Version, Why: plan.FromSource}
+		if strings.HasSuffix(file, ".tar.gz") {
+			unread.Source = address
+		}
+		c.Unread = append(c.Unread, unread)
 	}
 }

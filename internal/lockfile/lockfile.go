@@ -3,18 +3,20 @@
 package lockfile
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gpuready/gpuready/internal/fetch"
 	"github.com/gpuready/gpuready/internal/lists"
-	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/plan"
 	"github.com/gpuready/gpuready/internal/pypi"
+	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/simple"
 	"github.com/gpuready/gpuready/internal/words"
 )
@@ -34,8 +36,13 @@ type Contents struct {
 	// Requirements and Constraints are for pip, and Specs for conda. They must still be resolved.
 	Requirements, Constraints []string
 	Specs, Channels           []string
-	// Index has the settings that the file adds to the installer's.
-	Index simple.Settings
+	// Options change the installer's settings. Ignored names those that stand where they have no effect.
+	Options []simple.Option
+	Ignored []string
+	// OnlyChannels means that conda's settings add no channel.
+	OnlyChannels bool
+	// Project is the folder of a lock of uv's, whose settings have the credentials for its files.
+	Project string
 	// Pythons is the specifier of those that the file is for, or "".
 	Pythons string
 	// Unchosen names the extras, groups or environments that the file has, and that were not asked for.
@@ -57,9 +64,9 @@ func kindOf(name string) *kind {
 		{[]string{"*.txt", "*.in", "req*.lock"}, requirementsFile},
 		{[]string{"*.toml", "*.lock"}, otherFile},
 	}, func(k *kind) bool {
-		return !lists.All(k.patterns, func(pattern string) bool {
+		return slices.ContainsFunc(k.patterns, func(pattern string) bool {
 			matches, _ := filepath.Match(pattern, strings.ToLower(filepath.Base(name))) // the patterns are sound
-			return !matches
+			return matches
 		})
 	})
 }
@@ -91,47 +98,82 @@ func Read(name string, choice Choice) (c Contents, err error) {
 	if err != nil {
 		return c, err
 	}
-	if c, err = kindOf(name).read(text, filepath.Dir(name), choice); err != nil {
+	c, err = cmp.Or(kindOf(name), &kind{read: otherFile}).read(text, filepath.Dir(name), choice)
+	if err == nil && len(c.Names())+len(c.Specs) > maxPackages {
+		err = errTooMany
+	}
+	if err != nil {
 		return c, fmt.Errorf("%s: %w", name, err)
 	}
 	return c, nil
 }
 
-const maxSize = 64 << 20
+// The limits. A large project locks some hundred packages in a few megabytes.
+const (
+	maxSize     = 64 << 20
+	maxPackages = 20_000
+	// maxValues bounds a parser's memory, which grows by some hundred bytes with each line or item of a list.
+	maxValues = 2_000_000
+)
+
+var errTooMany = errors.New("it has more than the limit of 20,000 packages")
 
 func readText(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read: %w", name, machine.Cause(err))
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	if len(text) > maxSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %s", name, words.Bytes(maxSize))
+	text, err := fetch.ReadFile(name, maxSize)
+	if bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte(",")) > maxValues {
+		return nil, fmt.Errorf("%s has more than the limit of 2 million lines and commas", name)
 	}
 	return words.Decode(text), err
 }
 
-// addressOf returns the URL of something that a file in dir names by a URL or by a path.
-func addressOf(text, dir string) string {
-	if strings.Contains(text, "://") || strings.HasPrefix(text, "file:") {
-		return text
-	} else if !filepath.IsAbs(text) {
-		text = filepath.Join(dir, text)
-	}
-	return fetch.FileURL(text)
+// A locked package has files for all platforms.
+type locked struct {
+	simple.Release
+	// source is the URL of its source archive. isProject means that its source is a folder or a repository.
+	source    string
+	isProject bool
 }
 
 // addLocked adds the one of a package's wheels that suits the platform, or else says why the package is not read.
-func (c *Contents) addLocked(name, version string, wheels []simple.File, hasSource bool, on plan.Platform) {
-	release := simple.Release{Name: name, Version: version, Wheels: wheels}
-	switch wheel, found := release.Wheel(on); {
+func (c *Contents) addLocked(p locked, on plan.Platform) {
+	wheel, found := p.Wheel(on)
+	unread := plan.Unread{Name: p.Name, Version: p.Version, Source: p.source, Why: plan.FromSource}
+	switch {
 	case found:
+		name, _ := pypi.ParseWheelName(pypi.FileOf(wheel.URL))
+		wheel.Version = cmp.Or(wheel.Version, name.Version)
 		c.Wheels = append(c.Wheels, wheel)
-	case hasSource:
-		c.Unread = append(c.Unread, plan.Unread{Name: name, Version: version, Why: plan.FromSource})
-	default:
-		why := "it has no wheel " + release.WhyNoWheel(on)
-		c.Unread = append(c.Unread, plan.Unread{Name: name, Version: version, Why: why, Impossible: true})
+		return
+	case p.source == "" && !p.isProject:
+		unread.Why, unread.Impossible = "it has no wheel "+p.WhyNoWheel(on), true
 	}
+	c.Unread = append(c.Unread, unread)
+}
+
+// anyHolds reports whether one of some markers does, or there is none.
+func anyHolds(markers pypi.Markers, some []string) bool {
+	return len(some) == 0 || slices.ContainsFunc(some, func(marker string) bool {
+		holds, _ := markers.Hold(marker)
+		return holds
+	})
+}
+
+// lockedForOthers is all that a lock has for a platform which none of its markers allows.
+func lockedForOthers(markers []string) []plan.Unread {
+	why := "it is only for " + words.Clip(strings.Join(markers, ", or "), 200)
+	return []plan.Unread{{Name: "the lock", Why: why, Impossible: true}}
+}
+
+// offered returns an error for the first of some names that a file does not have.
+func offered(what string, wanted, have []string) error {
+	for _, name := range wanted {
+		if !slices.Contains(lists.Map(have, python.NormalName), python.NormalName(name)) {
+			return fmt.Errorf("it has no %s %q; it has %s", what, name, cmp.Or(strings.Join(have, ", "), "none"))
+		}
+	}
+	return nil
+}
+
+func twoBuilds(name string) error {
+	return fmt.Errorf("the extras and groups that were chosen ask for two builds of %s", name)
 }

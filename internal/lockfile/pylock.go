@@ -9,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/gpuready/gpuready/internal/fetch"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/pypi"
 	"github.com/gpuready/gpuready/internal/python"
@@ -21,20 +22,22 @@ type pylockFile struct {
 	Hashes          map[string]string
 }
 
+type pylockPackage struct {
+	Name, Version, Marker string
+	Wheels                []pylockFile
+	Archive, Sdist        *pylockFile
+	VCS, Directory        map[string]any
+}
+
 // Pylock reads the format of PEP 751.
 func Pylock(text []byte, dir string, choice Choice) (c Contents, _ error) {
 	var lock struct {
-		Version       string   `toml:"lock-version"`
-		Pythons       string   `toml:"requires-python"`
-		DefaultGroups []string `toml:"default-groups"`
-		Groups        []string `toml:"dependency-groups"`
-		Extras        []string
-		Packages      []struct {
-			Name, Version, Marker string
-			Wheels                []pylockFile
-			Archive               *pylockFile
-			Sdist, VCS, Directory map[string]any
-		}
+		Version              string   `toml:"lock-version"`
+		Pythons              string   `toml:"requires-python"`
+		DefaultGroups        []string `toml:"default-groups"`
+		Groups               []string `toml:"dependency-groups"`
+		Extras, Environments []string
+		Packages             []pylockPackage
 	}
 	if err := decodeTOML(text, &lock); err != nil {
 		return c, err
@@ -46,29 +49,46 @@ func Pylock(text []byte, dir string, choice Choice) (c Contents, _ error) {
 	if err != nil {
 		return c, err
 	}
-	c.Pythons, c.Unchosen = lock.Pythons, lists.Except(lock.Extras, choice.Extras)
-	markers := pypi.NewMarkers(choice.Platform, choice.Extras, slices.Concat(lock.DefaultGroups, choice.Groups))
+	chosen := slices.Concat(lock.DefaultGroups, choice.Groups)
+	c.Pythons = lock.Pythons
+	c.Unchosen = append(lists.Except(lock.Extras, choice.Extras), lists.Except(lock.Groups, chosen)...)
+	markers := pypi.NewMarkers(choice.Platform, choice.Extras, chosen)
+	if !anyHolds(markers, lock.Environments) {
+		c.Unread = lockedForOthers(lock.Environments)
+		return c, nil
+	}
+	seen := map[string]bool{}
 	for _, p := range lock.Packages {
-		holds, err := markers.Hold(p.Marker)
-		if err != nil {
-			return c, fmt.Errorf("the marker of %s: %w", p.Name, err)
-		} else if !holds {
-			continue
+		name := python.NormalName(p.Name)
+		switch holds, err := markers.Hold(p.Marker); {
+		case err != nil:
+			return c, fmt.Errorf("the marker of %s: %w", name, err)
+		case holds && seen[name]:
+			return c, twoBuilds(name)
+		case holds:
+			seen[name] = true
+			c.addLocked(p.locked(dir), choice.Platform)
 		}
-		hasSource := p.Sdist != nil || p.VCS != nil || p.Directory != nil
-		if p.Archive != nil {
-			p.Wheels = append(p.Wheels, *p.Archive)
-			hasSource = !strings.HasSuffix(pypi.FileOf(cmp.Or(p.Archive.URL, p.Archive.Path)), ".whl")
-		}
-		wheels := lists.Map(p.Wheels, func(f pylockFile) simple.File {
-			address := addressOf(cmp.Or(f.URL, f.Path), dir)
-			return simple.File{
-				Name: cmp.Or(f.Name, pypi.FileOf(address)), URL: address, Size: f.Size, SHA256: f.Hashes["sha256"],
-			}
-		})
-		c.addLocked(python.NormalName(p.Name), p.Version, wheels, hasSource, choice.Platform)
 	}
 	return c, nil
+}
+
+func (p pylockPackage) locked(dir string) locked {
+	l := locked{isProject: p.VCS != nil || p.Directory != nil}
+	l.Name, l.Version = python.NormalName(p.Name), p.Version
+	fileOf := func(f pylockFile) simple.File {
+		address := fetch.AddressOf(cmp.Or(f.URL, f.Path), dir)
+		return simple.File{
+			Name: cmp.Or(f.Name, pypi.FileOf(address)), URL: address, Size: f.Size, SHA256: f.Hashes["sha256"],
+		}
+	}
+	l.Wheels = lists.Map(p.Wheels, fileOf)
+	if other := cmp.Or(p.Archive, p.Sdist); other != nil && strings.HasSuffix(fileOf(*other).Name, ".whl") {
+		l.Wheels = append(l.Wheels, fileOf(*other))
+	} else if other != nil {
+		l.source = fileOf(*other).URL
+	}
+	return l
 }
 
 func decodeTOML(text []byte, into any) error {
@@ -78,14 +98,4 @@ func decodeTOML(text []byte, into any) error {
 		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
 	}
 	return err
-}
-
-// offered returns an error for the first of some names that a file does not have.
-func offered(what string, wanted, have []string) error {
-	for _, name := range wanted {
-		if !slices.Contains(lists.Map(have, python.NormalName), python.NormalName(name)) {
-			return fmt.Errorf("it has no %s %q; it has %s", what, name, cmp.Or(strings.Join(have, ", "), "none"))
-		}
-	}
-	return nil
 }

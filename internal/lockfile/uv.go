@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuready/gpuready/internal/fetch"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/pypi"
 	"github.com/gpuready/gpuready/internal/python"
@@ -21,51 +22,70 @@ type uvPackage struct {
 	Dependencies  []uvEdge
 	Extras        map[string][]uvEdge `toml:"optional-dependencies"`
 	Groups        map[string][]uvEdge `toml:"dev-dependencies"`
-	Sdist         map[string]any
+	Forks         []string            `toml:"resolution-markers"`
+	Sdist         *struct{ URL, Path string }
 	Wheels        []struct {
-		URL, Path, Filename, Hash string
-		Size                      int64
+		URL, Path, Hash string
+		Size            int64
 	}
 }
 
-// A uvEdge names the version and the source only where the lock has several packages of one name.
+// A uvEdge names the version and the source only where the lock has several packages of one name. One in the manifest
+// never does, and leads to the package whose fork holds.
 type uvEdge struct {
 	Name, Version, Marker string
 	Source                map[string]string
 	Extra, Extras         []string
 }
 
+type uvFile struct {
+	Version   int
+	Pythons   string   `toml:"requires-python"`
+	Supported []string `toml:"supported-markers"`
+	Package   []*uvPackage
+	Manifest  struct {
+		Members []string
+		// These are of a script, or of a workspace whose root is no project.
+		Requirements []uvEdge
+		Groups       map[string][]uvEdge `toml:"dependency-groups"`
+	}
+}
+
+// roots returns the project in the lock's folder, or else all those of the workspace, and what no project asks for.
+func (lock *uvFile) roots() []*uvPackage {
+	roots := lists.Where(lock.Package, func(p *uvPackage) bool {
+		return cmp.Or(p.Source["editable"], p.Source["virtual"]) == "."
+	})
+	if members := lists.SortedSet(lock.Manifest.Members); len(roots) == 0 {
+		roots = lists.Where(lock.Package, func(p *uvPackage) bool {
+			_, isMember := slices.BinarySearch(members, p.Name)
+			return isMember
+		})
+	}
+	return append(roots, &uvPackage{Dependencies: lock.Manifest.Requirements, Groups: lock.Manifest.Groups})
+}
+
 // uvLock follows the dependencies from the project, as "uv sync" does. A lock has the packages of every platform.
 func uvLock(text []byte, dir string, choice Choice) (c Contents, _ error) {
-	var lock struct {
-		Version  int
-		Pythons  string `toml:"requires-python"`
-		Package  []*uvPackage
-		Manifest struct {
-			Members      []string
-			Requirements []uvEdge // of a script
-		}
-	}
+	var lock uvFile
 	if err := decodeTOML(text, &lock); err != nil {
 		return c, err
 	} else if lock.Version != 1 {
 		return c, fmt.Errorf("its version is %d, and only version 1 is known", lock.Version)
 	}
-	roots := lists.Where(lock.Package, func(p *uvPackage) bool {
-		return cmp.Or(p.Source["editable"], p.Source["virtual"]) == "."
-	})
-	if len(roots) == 0 {
-		roots = lists.Where(lock.Package, func(p *uvPackage) bool {
-			return slices.Contains(lock.Manifest.Members, p.Name)
-		})
-	}
-	edges, chosen, err := edgesOf(roots, choice, defaultGroups(dir), &c)
+	edges, chosen, err := c.edgesOf(lock.roots(), choice, defaultGroups(dir))
 	if err != nil {
 		return c, err
 	}
-	c.Pythons, edges = lock.Pythons, append(edges, lock.Manifest.Requirements...)
 	markers := pypi.NewMarkers(choice.Platform, chosen, nil)
-	followed := map[*uvPackage][]string{} // with the extras
+	if c.Pythons, c.Project = lock.Pythons, dir; !anyHolds(markers, lock.Supported) {
+		c.Unread = lockedForOthers(lock.Supported)
+		return c, nil
+	}
+	byName, taken := map[string][]*uvPackage{}, map[string]*uvPackage{}
+	for _, p := range lock.Package {
+		byName[p.Name] = append(byName[p.Name], p)
+	}
 	for i := 0; i < len(edges); i++ {
 		edge := edges[i]
 		if holds, err := markers.Hold(edge.Marker); err != nil {
@@ -73,22 +93,24 @@ func uvLock(text []byte, dir string, choice Choice) (c Contents, _ error) {
 		} else if !holds {
 			continue
 		}
-		p := lists.First(lock.Package, edge.leadsTo)
-		if p == nil {
+		fitting := lists.Where(byName[edge.Name], edge.leadsTo)
+		if len(fitting) > 1 {
+			fitting = lists.Where(fitting, func(p *uvPackage) bool { return anyHolds(markers, p.Forks) })
+		}
+		if len(fitting) == 0 {
 			return c, fmt.Errorf("it requires %s, and does not lock it", edge.Name)
 		}
-		if _, seen := followed[p]; !seen {
-			followed[p], edges = nil, append(edges, p.Dependencies...)
+		p := fitting[0]
+		if taken[p.Name] == nil {
+			taken[p.Name], edges = p, append(edges, p.Dependencies...)
 			p.addTo(&c, dir, choice)
+		} else if taken[p.Name] != p {
+			return c, twoBuilds(p.Name)
 		}
-		for _, extra := range lists.Except(slices.Concat(edge.Extra, edge.Extras), followed[p]) {
-			followed[p], edges = append(followed[p], extra), append(edges, p.Extras[extra]...)
+		for _, extra := range slices.Concat(edge.Extra, edge.Extras) {
+			edges = append(edges, p.Extras[extra]...)
+			delete(p.Extras, extra) // so that a circle ends
 		}
-	}
-	byName := lists.GroupBy(slices.Collect(maps.Keys(followed)), func(p *uvPackage) string { return p.Name })
-	twice := lists.First(byName, func(same []*uvPackage) bool { return len(same) > 1 })
-	if twice != nil {
-		return c, fmt.Errorf("the extras and groups that were chosen ask for two builds of %s", twice[0].Name)
 	}
 	return c, nil
 }
@@ -105,8 +127,7 @@ func defaultGroups(dir string) []string {
 			}
 		}
 	}
-	text, _ := readText(filepath.Join(dir, "pyproject.toml"))
-	_ = decodeTOML(text, &project) // a lock may be checked without it
+	_ = decodeTOML(fetch.ReadSettings(filepath.Join(dir, "pyproject.toml")), &project) // a lock may be checked without it
 	switch groups := project.Tool.UV.Groups.(type) {
 	case string:
 		return []string{allGroups}
@@ -117,11 +138,13 @@ func defaultGroups(dir string) []string {
 }
 
 // edgesOf returns what the projects ask for, and the names by which markers test for the chosen extras and groups.
-func edgesOf(roots []*uvPackage, choice Choice, always []string, c *Contents) (edges []uvEdge, chosen []string,
-	_ error) {
+func (c *Contents) edgesOf(
+	roots []*uvPackage, choice Choice, always []string,
+) (edges []uvEdge, chosen []string, _ error) {
 	var extras, groups []string
 	for _, root := range roots {
 		edges = append(edges, root.Dependencies...)
+		chosen = append(chosen, fmt.Sprintf("project-%d-%s", len(root.Name), root.Name))
 		add := func(kind string, all map[string][]uvEdge, names []string) {
 			for _, name := range lists.Map(names, python.NormalName) {
 				edges = append(edges, all[name]...)
@@ -141,26 +164,31 @@ func edgesOf(roots []*uvPackage, choice Choice, always []string, c *Contents) (e
 }
 
 func (e uvEdge) leadsTo(p *uvPackage) bool {
-	return p.Name == e.Name && (e.Version == "" || e.Version == p.Version) &&
-		(e.Source == nil || maps.Equal(e.Source, p.Source))
+	return (e.Version == "" || e.Version == p.Version) && (e.Source == nil || maps.Equal(e.Source, p.Source))
 }
 
 func (p *uvPackage) addTo(c *Contents, dir string, choice Choice) {
 	if p.Source["virtual"] != "" || p.Source["editable"] != "" { // they are the project's own
 		return
 	}
-	var wheels []simple.File
-	for _, w := range p.Wheels {
-		address := addressOf(cmp.Or(w.URL, p.Source["path"]), dir)
-		if w.Path != "" { // it lies in a folder that serves as an index
-			address = addressOf(p.Source["registry"], dir) + "/" + w.Path
+	addressOf := func(url, path string) string {
+		if path != "" && p.Source["registry"] != "" { // it lies in a folder that serves as an index
+			folder, _ := fetch.LocalPath(fetch.AddressOf(p.Source["registry"], dir))
+			return fetch.AddressOf(path, folder)
 		}
-		hash, isSHA256 := strings.CutPrefix(w.Hash, "sha256:")
-		if !isSHA256 {
-			hash = ""
-		}
-		wheels = append(wheels, simple.File{Name: pypi.FileOf(address), URL: address, Size: w.Size, SHA256: hash})
+		return fetch.AddressOf(cmp.Or(url, p.Source["url"], p.Source["path"]), dir)
 	}
-	hasSource := p.Sdist != nil || len(wheels) == 0 && p.Source["registry"] == ""
-	c.addLocked(p.Name, p.Version, wheels, hasSource, choice.Platform)
+	l := locked{isProject: len(p.Wheels) == 0 && p.Source["registry"] == ""}
+	if l.Name, l.Version = p.Name, p.Version; p.Sdist != nil {
+		l.source = addressOf(p.Sdist.URL, p.Sdist.Path)
+	}
+	for _, w := range p.Wheels {
+		file := simple.File{URL: addressOf(w.URL, w.Path), Size: w.Size}
+		if hash, isSHA256 := strings.CutPrefix(w.Hash, "sha256:"); isSHA256 {
+			file.SHA256 = hash
+		}
+		file.Name = pypi.FileOf(file.URL)
+		l.Wheels = append(l.Wheels, file)
+	}
+	c.addLocked(l, choice.Platform)
 }

@@ -92,8 +92,6 @@ type Wheel struct {
 	// Size and SHA256 are zero if they are not known.
 	Size   int64
 	SHA256 string
-	// Yanked means that the index has withdrawn it, so that only an exact pin gets it.
-	Yanked bool
 }
 
 // A CondaPackage is one build in a channel.
@@ -109,6 +107,8 @@ type CondaPackage struct {
 // An Unread is a package that has no wheel for the platform.
 type Unread struct {
 	Name, Version string
+	// Source is the URL of its source archive, if a lock names that.
+	Source string
 	// Why completes "it cannot be read, because", as in "it is built from source".
 	Why string
 	// Impossible means that it cannot be installed at all: it has no source either.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -33,7 +34,12 @@ type condaPackage struct {
 	once sync.Once
 	err  error
 	notes
+	// held counts the bytes of the names and texts that are in memory.
+	held int64
 }
+
+// maxHeld bounds them, as a stream has no directory that could be refused beforehand.
+const maxHeld = 256 << 20
 
 func (r *Reader) conda(file plan.CondaPackage) *condaPackage {
 	r.mu.Lock()
@@ -143,6 +149,7 @@ func (c *condaPackage) readTar(content io.Reader, payload bool) error {
 		switch {
 		case name == "info/paths.json" || name == "info/index.json":
 			err = c.readInfo(io.LimitReader(archive, 4*maxText))
+			c.held += header.Size
 			isListed = isListed || name == "info/paths.json"
 		case !isPayload:
 		case header.Typeflag == tar.TypeSymlink:
@@ -154,9 +161,12 @@ func (c *condaPackage) readTar(content io.Reader, payload bool) error {
 			path.Ext(name) == ".py" && strings.Count(name, "/") <= 5 && header.Size <= maxSource &&
 				words.ContainsAny(path.Base(name), "__init__", "version", "info"):
 			c.Texts[name], err = io.ReadAll(archive)
+			c.held += header.Size
 		}
-		if err != nil {
+		if c.held += int64(len(name) + len(header.Linkname)); err != nil {
 			return err
+		} else if c.held > maxHeld {
+			return fmt.Errorf("its names and texts are larger than the limit of %s", words.Bytes(maxHeld))
 		}
 	}
 }
@@ -190,14 +200,16 @@ func (c *condaPackage) readInfo(content io.Reader) error {
 
 // guessLinks leads each link to a library, such as lib/libnvrtc.so.12, to the file whose name goes on from its own.
 func (c *condaPackage) guessLinks() {
+	files := lists.Where(c.Members, func(m remotezip.Member) bool {
+		_, isLink := c.Links[m.Name]
+		return !isLink && isLibraryName(m.Name) && !strings.Contains(m.Name, "stubs/")
+	})
 	for name, target := range c.Links {
 		if target != "" || !isLibraryName(name) {
 			continue
 		}
-		file, found := lists.Find(c.Members, func(m remotezip.Member) bool {
-			_, isLink := c.Links[m.Name]
-			return !isLink && strings.HasPrefix(path.Base(m.Name), path.Base(name)) &&
-				!strings.Contains(m.Name, "stubs/")
+		file, found := lists.Find(files, func(m remotezip.Member) bool {
+			return strings.HasPrefix(path.Base(m.Name), path.Base(name))
 		})
 		if found {
 			c.Links[name] = strings.Repeat("../", strings.Count(name, "/")) + file.Name

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gpuready/gpuready/internal/fetch"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/plan"
@@ -35,6 +33,8 @@ type Options struct {
 	Platform plan.Platform
 	// Named has the packages that are asked about, whose libraries are read even if they show no sign of a GPU.
 	Named []string
+	// AllNamed says that of every package, so that a gate rests on no guess.
+	AllNamed bool
 }
 
 // A Set is some packages, as far as they were read.
@@ -65,15 +65,12 @@ func (s *Set) Package(name string) *Package {
 	return lists.First(s.Packages, func(p *Package) bool { return p.Name == name })
 }
 
-// packagesAtOnce is high, since the time goes in waiting for the server.
-const packagesAtOnce = 24
-
 // Read fetches what is needed to judge a set. The context also ends any later reading of a member.
 func (r *Reader) Read(ctx context.Context, set plan.Set, options Options) (*Set, error) {
 	readings := lists.Map(set.Wheels, func(w plan.Wheel) *reading {
 		return &reading{wheel: r.wheel(w), Options: options}
 	})
-	each(readings, func(x *reading) { x.read(ctx) })
+	fetch.Each(readings, func(x *reading) { x.read(ctx) })
 	host := lists.First(readings, (*reading).isHost)
 	needsHost := func(x *reading) bool { return x.takesSymbolsOf(host) }
 	if host != nil && host.err == nil && slices.ContainsFunc(readings, needsHost) {
@@ -82,7 +79,7 @@ func (r *Reader) Read(ctx context.Context, set plan.Set, options Options) (*Set,
 	}
 	read := &Set{platform: options.Platform, Removed: set.Removed}
 	condas := lists.Map(set.Conda, r.conda)
-	each(condas, func(c *condaPackage) { c.read(ctx) })
+	fetch.Each(condas, func(c *condaPackage) { c.read(ctx) })
 	for _, c := range condas {
 		read.Packages = append(read.Packages, c.asPackage(options.Platform))
 	}
@@ -118,13 +115,4 @@ func (r *Reader) Close() {
 	for _, w := range r.wheels {
 		w.close()
 	}
-}
-
-func each[T any](items []T, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(packagesAtOnce)
-	for _, item := range items {
-		group.Go(func() error { do(item); return nil })
-	}
-	_ = group.Wait() // none fails
 }

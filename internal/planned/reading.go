@@ -33,9 +33,6 @@ type reading struct {
 	targets  []string
 }
 
-// isHuge is a sign of its own, since little but device code makes a library that large. CatBoost gives no other.
-func isHuge(m remotezip.Member) bool { return m.Packed > 64<<20 }
-
 // small is the packed size of a library that costs too little to leave unread.
 const small = 1 << 20
 
@@ -68,8 +65,7 @@ func (x *reading) read(ctx context.Context) {
 func (x *reading) choose(libraries []remotezip.Member) []remotezip.Member {
 	x.evidence, x.sketched, x.targets = report.EvidenceDeclared, nil, nil
 	switch {
-	case len(libraries) == 0,
-		!slices.Contains(x.Named, x.Name) && !x.showsGPU() && !slices.ContainsFunc(libraries, isHuge):
+	case len(libraries) == 0 || !x.isWorthReading(libraries):
 		return nil
 	case isVendors(x.Name, libraries):
 		x.evidence = report.EvidenceTable
@@ -78,9 +74,7 @@ func (x *reading) choose(libraries []remotezip.Member) []remotezip.Member {
 	// A framework's own code decides before that of the vendor's libraries which it carries, as on Windows.
 	sketch := x.framework().Sketch
 	carried := func(m remotezip.Member) bool { return gpulib.APIOf(m.Name) == report.CUDA && m.Packed > small }
-	if !isVendors(x.Name, libraries) {
-		libraries = lists.Without(libraries, carried)
-	}
+	libraries = lists.Without(libraries, carried)
 	if x.evidence = report.EvidenceRead; sketch == nil || x.whole || x.Platform.OS == machine.MacOS {
 		return libraries
 	}
@@ -109,6 +103,18 @@ func (x *reading) choose(libraries []remotezip.Member) []remotezip.Member {
 	})
 }
 
+// isWorthReading is false only for libraries that cost much to read, in a package that nobody asked about and that
+// shows no sign of a GPU. A huge library is a sign of its own, as little but device code makes one: CatBoost gives no
+// other.
+func (x *reading) isWorthReading(libraries []remotezip.Member) bool {
+	const cheap, huge = 4 << 20, 64 << 20
+	var all, largest int64
+	for _, m := range libraries {
+		all, largest = all+m.Packed, max(largest, m.Packed)
+	}
+	return x.AllNamed || all <= cheap || largest > huge || slices.Contains(x.Named, x.Name) || x.showsGPU()
+}
+
 // namesOtherVendor tells a build for AMD's or Intel's GPUs, which no sketch describes, from one for the CPU.
 func (x *reading) namesOtherVendor(libraries []remotezip.Member) bool {
 	return slices.ContainsFunc(libraries, func(m remotezip.Member) bool {
@@ -116,8 +122,7 @@ func (x *reading) namesOtherVendor(libraries []remotezip.Member) bool {
 	})
 }
 
-// showsGPU reports whether a package may hold code for a GPU. Reading every library of every package would cost as much
-// as installing them, so this goes by its name, the names of its files, and all that its metadata says.
+// showsGPU reports whether a package's name, the names of its libraries or its metadata speak of a GPU.
 func (x *reading) showsGPU() bool {
 	signs := []string{"cuda", "gpu", "rocm", "nvidia", "cublas", "requires-dist: " + framework.All.Specs().Host().Name}
 	hasSign := func(text string) bool { return words.ContainsAny(strings.ToLower(text), signs...) }

@@ -20,16 +20,17 @@ func TestBest(t *testing.T) {
 	files := strings.Fields(`a-1-py2.py3-none-any.whl a-1-cp39-abi3-manylinux2014_x86_64.whl
 		a-1-cp312-cp312-manylinux_2_28_x86_64.whl a-1-2-cp312-cp312-manylinux_2_28_x86_64.whl
 		a-1-cp313-cp313t-manylinux_2_17_x86_64.manylinux2014_x86_64.whl a-1-cp312-cp312-win_amd64.whl
-		a-1-cp312-cp312-musllinux_1_2_x86_64.whl a-1-cp310-abi3-macosx_11_0_universal2.whl a-1.tar.gz`)
+		a-1-cp312-cp312-musllinux_1_2_x86_64.whl a-1-cp310-abi3-macosx_11_0_universal2.whl a-1.tar.gz
+		a-1-10b-cp312-cp312-manylinux_2_28_x86_64.whl a-1-cp310-abi3-macosx_14_0_arm64.whl`)
 	for want, on := range map[string]plan.Platform{
-		"2-cp312":   linux("3.12", "2.36"),
+		"10b-cp312": linux("3.12", "2.36"),
 		"cp39-abi3": linux("3.12", "2.17"),
 		"cp313t":    linux("3.13t", ""),
 		"none-any":  linux("3.8", "2.36"),
 		"py3-none":  linux("3.14t", "2.36"),
 		"win_amd64": {OS: machine.Windows, Arch: "x86-64", Python: "3.12"},
 		"musllinux": {OS: machine.Linux, Arch: "x86-64", Python: "3.12", Musl: true},
-		"macosx":    {OS: machine.MacOS, Arch: "aarch64", Python: "3.12"},
+		"macosx_14": {OS: machine.MacOS, Arch: "aarch64", Python: "3.12"},
 	} {
 		if got, _ := pypi.Best(files, func(name string) string { return name }, on); !strings.Contains(got, want) {
 			t.Errorf("%+v: got %q, want %s", on, got, want)

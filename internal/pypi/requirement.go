@@ -58,6 +58,20 @@ func ParseRequirement(line string) (r Requirement, err error) {
 	return r, nil
 }
 
+// Holding returns those of some lines that hold on a platform with some extras, without their markers. It passes over
+// what cannot be read.
+func Holding(lines []string, on plan.Platform, extras []string) (holding []Requirement) {
+	markers := NewMarkers(on, extras, nil)
+	for _, line := range lines {
+		r, err := ParseRequirement(line)
+		if holds, _ := markers.Hold(r.Marker); err == nil && holds {
+			r.Marker = ""
+			holding = append(holding, r)
+		}
+	}
+	return holding
+}
+
 // RequiresIn returns the lines of Requires-Dist in a METADATA or PKG-INFO.
 func RequiresIn(metadata []byte) (lines []string) {
 	for line := range bytes.Lines(metadata) {

@@ -35,7 +35,8 @@ func ParseWheelName(file string) (w WheelName, ok bool) {
 		Name: python.NormalName(parts[0]), Version: parts[1], Pythons: tags[0], ABIs: tags[1], Platforms: tags[2],
 	}
 	if len(parts) == 6 {
-		w.build, _ = strconv.Atoi(parts[2])
+		letters := strings.TrimLeft(parts[2], "0123456789")
+		w.build, _ = strconv.Atoi(strings.TrimSuffix(parts[2], letters))
 	}
 	return w, true
 }
@@ -93,7 +94,8 @@ func (w WheelName) rankForSystem(on plan.Platform) (rank int) {
 			return 2
 		case on.OS == machine.MacOS && strings.HasPrefix(tag, "macosx_") && (forArch ||
 			strings.HasSuffix(tag, "_universal2") || arch == "aarch64" && strings.HasSuffix(tag, "_arm64")):
-			return 2
+			least, _ := strconv.Atoi(strings.Split(tag, "_")[1])
+			rank = max(rank, 2+least)
 		case on.OS != machine.Linux || !forArch:
 		case system == "linux", on.Musl && strings.HasPrefix(system, "musllinux_"):
 			rank = max(rank, 2)

@@ -14,10 +14,10 @@ import (
 	"github.com/gpuready/gpuready/internal/fetch"
 )
 
-// Limits on what a server can make us hold. The directory of torch has 13,000 members in 1.3 MB.
+// Limits on what a server can make us hold or unpack. torch has 13,000 members, listed in 1.3 MB.
 const (
 	maxDirectory = 64 << 20
-	maxRead      = 64 << 20
+	maxUnpacked  = 64 << 30
 )
 
 // A File says where an archive is. Size may be 0 if it is not known.
@@ -53,19 +53,29 @@ func Open(ctx context.Context, client *fetch.Client, at File) (*Archive, error) 
 	if err != nil {
 		return nil, err
 	}
+	if err := a.readDirectory(ctx); err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Archive) readDirectory(ctx context.Context) error {
 	end := &tailReader{Archive: a, ctx: ctx}
 	directory, err := zip.NewReader(end, a.file.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // the names are never made into a disk's
-		a.Close()
-		return nil, cmp.Or(end.err, fmt.Errorf("it is no sound zip file: %w", err))
+		return cmp.Or(end.err, fmt.Errorf("it is no sound zip file: %w", err))
 	}
 	end.probing = true
+	var unpacked uint64
 	for _, f := range directory.File {
 		_, _ = f.DataOffset() // which asks for the member's header, and so tells where that is
-		if f.UncompressedSize64 > 1<<40 || f.CompressedSize64 > uint64(a.file.Size()) || end.asked >= a.file.Size() {
-			a.Close()
-			return nil, fmt.Errorf("it is no sound zip file: the size or place of %q is impossible", f.Name)
-		} else if f.Mode().IsDir() {
+		switch unpacked += min(f.UncompressedSize64, maxUnpacked+1); {
+		case unpacked > maxUnpacked:
+			return fmt.Errorf("it unpacks to more than the limit of %d GiB", maxUnpacked>>30)
+		case f.CompressedSize64 > uint64(a.file.Size()) || end.asked < 0 || end.asked >= a.file.Size():
+			return fmt.Errorf("it is no sound zip file: the size or place of %q is impossible", f.Name)
+		case f.Mode().IsDir():
 			continue
 		}
 		// The local header repeats the name, and has an extra field of its own, of which the length is not known here.
@@ -77,7 +87,7 @@ func Open(ctx context.Context, client *fetch.Client, at File) (*Archive, error) 
 		})
 	}
 	slices.SortStableFunc(a.Members, func(a, b Member) int { return cmp.Compare(a.Start, b.Start) })
-	return a, nil
+	return nil
 }
 
 // Reopen returns an archive whose members are known already. If its size is too, nothing is fetched.
@@ -94,21 +104,6 @@ func (a *Archive) Close() { a.file.Close() }
 
 // Size is that of the whole file.
 func (a *Archive) Size() int64 { return a.file.Size() }
-
-// Read returns a member of up to maxRead bytes.
-func (a *Archive) Read(ctx context.Context, name string) (data []byte, err error) {
-	i := slices.IndexFunc(a.Members, func(m Member) bool { return m.Name == name })
-	if i < 0 {
-		return nil, fmt.Errorf("it has no member %s", name)
-	} else if a.Members[i].Size > maxRead {
-		return nil, fmt.Errorf("its member %s is larger than %d MiB", name, maxRead>>20)
-	}
-	err = a.Each(ctx, a.Members[i:i+1], func(_ Member, content io.Reader) (err error) {
-		data, err = io.ReadAll(content)
-		return err
-	})
-	return data, err
-}
 
 // A tailReader gives archive/zip the end of the file, which it fetches backwards as far as is asked.
 type tailReader struct {
@@ -128,7 +123,8 @@ func (t *tailReader) ReadAt(p []byte, offset int64) (int, error) {
 		// The metadata mostly lies just before the directory.
 		start := max(0, min(offset-firstTail/4, t.file.Size()-firstTail))
 		if t.file.Size()-start > maxDirectory {
-			return 0, fmt.Errorf("its directory is larger than %d MiB", maxDirectory>>20)
+			t.err = fmt.Errorf("its directory is larger than the limit of %d MiB", maxDirectory>>20)
+			return 0, t.err
 		}
 		var more []byte
 		if more, t.err = t.fetch(t.ctx, start, t.tailStart); t.err != nil {

@@ -7,12 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/gpuready/gpuready/internal/compat"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/lockfile"
+	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/plan"
 )
 
@@ -24,6 +26,8 @@ type Conda struct {
 	// Prefix is an environment on this machine to install in, or "" for a new one.
 	Prefix   string
 	Channels []string
+	// OnlyChannels leaves out those of the user's settings.
+	OnlyChannels bool
 	// CUDA is the release that the driver runs, or zero without one. SM is the least compute capability, or 0.
 	CUDA compat.Version
 	SM   int
@@ -62,8 +66,11 @@ func (c conda) Resolve(ctx context.Context, request Request) (plan.Set, error) {
 	if c.SM != 0 {
 		r.environ = append(r.environ, "CONDA_OVERRIDE_CUDA_ARCH="+compat.Dotted(c.SM))
 	}
-	if glibc := c.glibc(); strings.HasPrefix(c.Platform.Subdir(), "linux") {
-		r.environ = append(r.environ, "CONDA_OVERRIDE_GLIBC="+glibc)
+	switch {
+	case c.Platform.OS == machine.Linux:
+		r.environ = append(r.environ, "CONDA_OVERRIDE_GLIBC="+c.glibc())
+	case c.Platform.OS == machine.MacOS && runtime.GOOS != "darwin":
+		r.environ = append(r.environ, "CONDA_OVERRIDE_OSX="+recentMacOS)
 	}
 	specs := slices.Concat(request.Requirements, request.Constraints)
 	if c.name == "pixi" {
@@ -75,6 +82,9 @@ func (c conda) Resolve(ctx context.Context, request Request) (plan.Set, error) {
 	}
 	for _, channel := range c.Channels {
 		args = append(args, "--channel", channel)
+	}
+	if c.OnlyChannels {
+		args = append(args, "--override-channels")
 	}
 	output, complaints, err := r.call(ctx, c.program,
 		slices.Concat(args, []string{"--dry-run", "--json", "--yes"}, specs)...)
@@ -119,8 +129,12 @@ func (a condaAnswer) complaints(more string) string {
 }
 
 func (a condaAnswer) set() (set plan.Set) {
+	fetched := map[string]condaRecord{}
+	for _, r := range a.Actions.Fetch {
+		fetched[r.Name] = r
+	}
 	for _, link := range a.Actions.Link {
-		r, found := lists.Find(a.Actions.Fetch, func(r condaRecord) bool { return r.Name == link.Name })
+		r, found := fetched[link.Name]
 		if !found {
 			r = link
 		}
@@ -139,6 +153,9 @@ func (a condaAnswer) set() (set plan.Set) {
 // byPixi locks a workspace of its own, since pixi has no dry run of "add".
 func (c conda) byPixi(ctx context.Context, r *run, specs []string) (plan.Set, error) {
 	quoted, _ := json.Marshal(c.Channels) // a list of strings is the same in TOML
+	if len(c.Channels) == 0 {             // pixi's settings give a workspace none
+		quoted = []byte(`["conda-forge"]`)
+	}
 	lines := []string{
 		"[workspace]", "channels = " + string(quoted), fmt.Sprintf("platforms = [%q]", c.Platform.Subdir()),
 		"[system-requirements]",
@@ -146,7 +163,7 @@ func (c conda) byPixi(ctx context.Context, r *run, specs []string) (plan.Set, er
 	if !c.CUDA.IsZero() {
 		lines = append(lines, fmt.Sprintf("cuda = %q", c.CUDA))
 	}
-	if strings.HasPrefix(c.Platform.Subdir(), "linux") {
+	if c.Platform.OS == machine.Linux {
 		lines = append(lines, fmt.Sprintf("libc = %q", c.glibc()))
 	}
 	args := []string{"add", "--no-install", "--no-progress", "--manifest-path", r.file("pixi.toml", lines)}

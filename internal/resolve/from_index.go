@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gpuready/gpuready/internal/fetch"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/plan"
 	"github.com/gpuready/gpuready/internal/pypi"
@@ -76,32 +77,30 @@ func setOf(chosen map[string]*choice) (set plan.Set) {
 }
 
 // demands returns those of some lines that hold here.
-func (w *walk) demands(lines []string, by release, extras []string) (demands []demand) {
-	for _, line := range lines {
-		r, err := pypi.ParseRequirement(line)
-		if holds, _ := pypi.Holds(r.Marker, w.Platform, extras...); err == nil && (holds || r.Marker == "") {
-			demands = append(demands, demand{r, by})
-		}
-	}
-	return demands
+func (w *walk) demands(lines []string, by release, extras []string) []demand {
+	return lists.Map(pypi.Holding(lines, w.Platform, extras), func(r pypi.Requirement) demand { return demand{r, by} })
 }
 
 // start follows the requirements level by level, so that each level's pages are fetched at once.
 func (w *walk) start(ctx context.Context) (chosen map[string]*choice, settled bool, _ error) {
 	chosen = map[string]*choice{}
-	var all []demand
-	for level := w.demands(w.Requirements, release{}, nil); len(level) > 0; {
-		all = append(all, level...)
-		demandsOn := func(name string) []demand {
-			return lists.Where(slices.Concat(w.limits, all), func(d demand) bool { return d.Name == name })
+	on := map[string][]demand{}
+	note := func(demands []demand) {
+		for _, d := range demands {
+			on[d.Name] = append(on[d.Name], d)
 		}
+	}
+	note(w.limits)
+	for level := w.demands(w.Requirements, release{}, nil); len(level) > 0; {
+		note(level)
 		names := lists.Distinct(level, func(d demand) string { return d.Name })
 		picks := make([]*choice, len(names))
 		var group errgroup.Group
+		group.SetLimit(fetch.AtOnce)
 		for i, name := range names {
 			if picks[i] = chosen[name]; picks[i] == nil {
 				group.Go(func() (err error) {
-					picks[i], err = w.pick(ctx, name, demandsOn(name))
+					picks[i], err = w.pick(ctx, name, on[name])
 					return err
 				})
 			}
@@ -111,7 +110,7 @@ func (w *walk) start(ctx context.Context) (chosen map[string]*choice, settled bo
 		}
 		level, settled = nil, true
 		for i, c := range picks {
-			demands := demandsOn(names[i])
+			demands := on[names[i]]
 			if c == nil {
 				return nil, false, w.giveUp(ctx, demands)
 			}
@@ -149,11 +148,10 @@ func (w *walk) pick(ctx context.Context, name string, demands []demand) (c *choi
 	if err != nil {
 		return nil, err
 	}
-	met := simple.Meeting(releases, wanted.Versions)
-	wheels := lists.Where(met, w.hasWheel)
-	isLeft := func(r simple.Release) bool { return w.refused[release{name, r.Version}] == "" }
-	hasSource := func(r simple.Release) bool { return wheels == nil && r.HasSource(w.Platform) }
-	if r, found := lists.Find(wheels, isLeft); found {
+	met := w.Index.Meeting(releases, wanted.Versions)
+	isLeft := func(r simple.Release) bool { return w.refused[release{name, r.Version}] == "" && w.hasWheel(r) }
+	hasSource := func(r simple.Release) bool { return r.HasSource(w.Platform) }
+	if r, found := lists.Find(met, isLeft); found {
 		c = &choice{release: release{name, r.Version}}
 		c.wheel, _ = r.Wheel(w.Platform)
 		if c.requires, err = w.Requires(ctx, c.wheel); err != nil && ctx.Err() == nil {
@@ -163,7 +161,7 @@ func (w *walk) pick(ctx context.Context, name string, demands []demand) (c *choi
 		}
 	} else if mayStay {
 		c = &choice{release: have}
-	} else if r, found := lists.Find(met, hasSource); found {
+	} else if r, found := lists.Find(met, hasSource); found && !slices.ContainsFunc(met, w.hasWheel) {
 		c = &choice{release: release{name, r.Version}, isSource: true}
 	}
 	return c, err
@@ -188,7 +186,7 @@ func (w *walk) giveUp(ctx context.Context, demands []demand) error {
 	name, versions := demands[0].Name, versionsOf(demands)
 	releases, _ := w.releases(ctx, name, demands) // they have just been read
 	why := "the index has no release of " + name + versions
-	if met := simple.Meeting(releases, versions); len(met) > 0 {
+	if met := w.Index.Meeting(releases, versions); len(met) > 0 {
 		newest := release{name, met[0].Version}
 		if why = w.refused[newest]; why == "" {
 			why = fmt.Sprintf("%s has no wheel %s", newest, met[0].WhyNoWheel(w.Platform))

@@ -8,6 +8,8 @@ import (
 
 	"github.com/gpuready/gpuready/internal/plan"
 	"github.com/gpuready/gpuready/internal/python"
+	"github.com/gpuready/gpuready/internal/shell"
+	"github.com/gpuready/gpuready/internal/simple"
 )
 
 // pip asks the environment's own.
@@ -25,17 +27,17 @@ func (p pip) Resolve(ctx context.Context, request Request) (set plan.Set, err er
 		return set, err
 	}
 	defer r.close()
+	wanted := request.Requirements
+	if p.Named {
+		wanted = append(asOptions(p.Index.Settings), wanted...)
+	}
 	args := []string{
 		"-m", "pip", "install", "--dry-run", "--quiet", "--report", "-", "--only-binary", ":all:", "--no-input",
 		"--use-feature", "fast-deps", "--disable-pip-version-check", "--break-system-packages", "--retries", "2",
-		"-r", r.file("wanted.txt", request.Requirements), "-c", r.file("constraints.txt", request.Constraints),
+		"-r", r.file("wanted.txt", wanted), "-c", r.file("constraints.txt", request.Constraints),
 	}
 	if len(request.Upgrade) > 0 {
 		args = append(args, "--upgrade")
-	}
-	if s := p.Index.Settings; p.Named {
-		r.environ = append(r.environ, "PIP_INDEX_URL="+s.Default, "PIP_EXTRA_INDEX_URL="+strings.Join(s.Extra, " "),
-			"PIP_FIND_LINKS="+strings.Join(s.FindLinks, " "), fmt.Sprint("PIP_NO_INDEX=", s.NoIndex))
 	}
 	r.inDir = true
 	output, complaints, err := r.call(ctx, p.Env.Interpreter, args...)
@@ -45,6 +47,30 @@ func (p pip) Resolve(ctx context.Context, request Request) (set plan.Set, err er
 	} else if err != nil {
 		return set, failure("pip", complaints, err, "ERROR: Cannot install", "ResolutionImpossible")
 	}
+	return setInReport(output)
+}
+
+// asOptions returns the lines of a requirements file that set pip to some indexes. Other users cannot read them there.
+func asOptions(s simple.Settings) (lines []string) {
+	add := func(option string, values ...string) {
+		for _, value := range values {
+			lines = append(lines, option+" "+shell.Quote(value))
+		}
+	}
+	if urls := s.URLs(); len(urls) > 0 {
+		add("--index-url", urls[len(urls)-1]) // which drops those of its own settings
+		add("--extra-index-url", s.Extra...)
+	} else {
+		lines = append(lines, "--no-index")
+	}
+	add("--find-links", s.FindLinks...)
+	if add("--trusted-host", s.Network.TrustedHosts...); s.Pre {
+		lines = append(lines, "--pre")
+	}
+	return lines
+}
+
+func setInReport(output []byte) (set plan.Set, _ error) {
 	var report struct {
 		Install []struct {
 			Metadata struct{ Name, Version string }

@@ -3,8 +3,11 @@ package resolve
 import (
 	"context"
 	"os/exec"
+	"slices"
 	"strings"
 
+	"github.com/gpuready/gpuready/internal/lists"
+	"github.com/gpuready/gpuready/internal/lockfile"
 	"github.com/gpuready/gpuready/internal/plan"
 	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/simple"
@@ -41,7 +44,26 @@ func (p Python) Resolver() Resolver {
 			chosen = pip{p, chosen}
 		}
 	}
-	return withoutSources{Python: p, inner: chosen}
+	constraints := lists.FlatMap(p.Index.Constraints, func(file string) []string {
+		return lockfile.Constraints(file, p.Platform)
+	})
+	return constrained{withoutSources{p, chosen}, constraints}
+}
+
+// constrained adds the constraints that the installer's settings name, which whoever stands in for it would miss.
+type constrained struct {
+	Resolver
+	always []string
+}
+
+func (c constrained) Resolve(ctx context.Context, request Request) (plan.Set, error) {
+	request.Constraints = slices.Concat(request.Constraints, c.always)
+	return c.Resolver.Resolve(ctx, request)
+}
+
+func (p Python) hasWheel(r simple.Release) bool {
+	_, found := r.Wheel(p.Platform)
+	return found
 }
 
 // installed returns the version of a package in the environment, or "".

@@ -3,10 +3,10 @@
 package resolve
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,6 +48,9 @@ func IsOffline(err error) bool {
 	return errors.Is(err, ErrOffline) || errors.Is(err, fetch.ErrUnreachable) || errors.Is(err, fetch.ErrDenied)
 }
 
+// recentMacOS is what an installer is told of a Mac that it does not run on.
+const recentMacOS = "26.0"
+
 // longestRun is far more than the slowest solver needs, so that one which hangs ends in an answer.
 const longestRun = 10 * time.Minute
 
@@ -77,20 +80,38 @@ func (r *run) file(name string, lines []string) string {
 func (r *run) call(ctx context.Context, program string, args ...string) (output []byte, complaints string, err error) {
 	limited, cancel := context.WithTimeout(ctx, longestRun)
 	defer cancel()
-	var stderr bytes.Buffer
+	stdout, stderr := &bounded{stop: cancel}, &bounded{stop: cancel}
 	cmd := exec.CommandContext(limited, program, args...)
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = r.environ, &stderr, time.Second
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = r.environ, stdout, stderr, time.Second
 	if r.inDir {
 		cmd.Dir = r.dir
 	}
-	output, err = cmd.Output()
-	switch {
+	switch err = cmd.Run(); {
 	case ctx.Err() != nil:
 		return nil, "", ctx.Err()
+	case max(len(stdout.data), len(stderr.data)) > maxOutput:
+		return nil, "", fmt.Errorf("%s printed more than the limit of %s", filepath.Base(program), words.Bytes(maxOutput))
 	case limited.Err() != nil:
 		return nil, "", fmt.Errorf("%w: %s gave no answer in %v", ErrOffline, filepath.Base(program), longestRun)
 	}
-	return output, oneLine(stderr.String()), err
+	return stdout.data, oneLine(string(stderr.data)), err
+}
+
+// maxOutput leaves room for pip's report, which has each package's whole description.
+const maxOutput = 128 << 20
+
+// A bounded writer stops the program that gives it too much.
+type bounded struct {
+	data []byte
+	stop func()
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.data = append(b.data, p...); len(b.data) > maxOutput {
+		b.stop()
+		return 0, io.ErrShortWrite
+	}
+	return len(p), nil
 }
 
 func oneLine(text string) string {
@@ -102,8 +123,8 @@ func failure(who, complaints string, err error, noSolution ...string) error {
 	const longest = 400
 	offline := []string{
 		"Failed to fetch", "error sending request", "Retrying (Retry", "401 Unauthorized", "401 Error", "403 Forbidden",
-		"Network connectivity",
-		"Download error", "CondaHTTPError", "Could not resolve host", "not loaded", "Failed to download",
+		"Network connectivity", "Download error", "CondaHTTPError", "Could not resolve host", "not loaded",
+		"Failed to download",
 	}
 	switch _, ran := errors.AsType[*exec.ExitError](err); {
 	case !ran:

@@ -65,7 +65,10 @@ func (u uv) Resolve(ctx context.Context, request Request) (set plan.Set, err err
 func (u uv) try(ctx context.Context, r *run, request Request, unread []plan.Unread) ([]plan.Wheel, string, error) {
 	common := slices.Concat([]string{"--no-build", "--no-python-downloads", "--no-progress"}, u.target(), u.indexes(r))
 	never := lists.Map(unread, func(u plan.Unread) string { return u.Name + `; sys_platform == "never"` })
-	limits := []string{"-c", r.file("constraints.txt", request.Constraints), "--override", r.file("never.txt", never)}
+	limits := []string{"-c", r.file("constraints.txt", request.Constraints)}
+	if len(never) > 0 { // the flag would hide the user's UV_OVERRIDE
+		limits = append(limits, "--override", r.file("never.txt", never))
+	}
 	wanted := request.Requirements
 	if u.Live && slices.ContainsFunc(u.Env.Packages, func(p *python.Package) bool { return p.Name != "pip" }) {
 		args := []string{"pip", "install", "--dry-run", "--break-system-packages", "-r", r.file("wanted.txt", wanted)}
@@ -125,17 +128,20 @@ func (u uv) target() []string {
 // indexes makes uv look where the user's installer does. The addresses go in variables, which other users cannot read.
 func (u uv) indexes(r *run) (args []string) {
 	if !u.Live { // or it would take a Mac for an old one
-		r.environ = append(r.environ, "MACOSX_DEPLOYMENT_TARGET=26.0")
+		r.environ = append(r.environ, "MACOSX_DEPLOYMENT_TARGET="+recentMacOS)
 	}
-	// With this, uv would choose PyTorch's index by this machine's driver.
-	r.environ = lists.Without(r.environ, func(pair string) bool { return strings.HasPrefix(pair, "UV_TORCH_BACKEND=") })
+	unset := func(names ...string) {
+		r.environ = lists.Without(r.environ, func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			return slices.Contains(names, name)
+		})
+	}
+	unset("UV_TORCH_BACKEND") // with which uv would choose PyTorch's index by this machine's driver
 	if u.UsesUV && !u.Named {
 		return nil
 	}
 	s := u.Index.Settings
-	r.environ = lists.Without(r.environ, func(pair string) bool {
-		return words.HasAnyPrefix(pair, "UV_INDEX=", "UV_INDEX_URL=", "UV_EXTRA_INDEX_URL=", "UV_DEFAULT_INDEX=")
-	})
+	unset("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "UV_FIND_LINKS")
 	links := lists.Where(s.FindLinks, func(address string) bool {
 		folder, isLocal := fetch.LocalPath(address)
 		_, err := os.Stat(folder)
@@ -151,11 +157,15 @@ func (u uv) indexes(r *run) (args []string) {
 			r.environ = append(r.environ, name+"="+value)
 		}
 	}
-	if args = []string{"--no-config"}; s.NoIndex {
+	if !u.UsesUV { // it stands in for pip, which knows nothing of uv's settings
+		unset("UV_CONFIG_FILE", "UV_EXCLUDE_NEWER", "UV_RESOLUTION", "UV_PRERELEASE", "UV_OVERRIDE", "UV_EXCLUDE")
+		args = []string{"--no-config", "--index-strategy", "unsafe-best-match"}
+	}
+	if s.NoIndex {
 		args = append(args, "--no-index")
 	}
-	if !s.FirstOnly {
-		args = append(args, "--index-strategy", "unsafe-best-match")
+	if s.Pre {
+		args = append(args, "--prerelease", "allow")
 	}
 	return args
 }

@@ -49,9 +49,7 @@ func (r Release) Wheel(on plan.Platform) (plan.Wheel, bool) {
 		suited = kept
 	}
 	f, found := pypi.Best(suited, func(f File) string { return f.Name }, on)
-	return plan.Wheel{
-		Name: r.Name, Version: r.Version, URL: f.URL, Size: f.Size, SHA256: f.SHA256, Yanked: f.Yanked,
-	}, found
+	return plan.Wheel{Name: r.Name, Version: r.Version, URL: f.URL, Size: f.Size, SHA256: f.SHA256}, found
 }
 
 // HasSource reports whether an installer could build it on a platform.
@@ -65,9 +63,9 @@ func (f File) suits(on plan.Platform) bool {
 
 func isYanked(f File) bool { return f.Yanked }
 
-// Meeting returns the releases that an installer would consider for a specifier. A withdrawn one needs an exact pin,
-// and a pre-release counts only where it is named or there is no other.
-func Meeting(releases []Release, versions string) []Release {
+// Meeting returns the releases that the installer would consider for a specifier. A withdrawn one needs an exact pin,
+// and a pre-release counts only where it is named, where all are allowed, or where there is no other.
+func (s Settings) Meeting(releases []Release, versions string) []Release {
 	clauses := strings.Split(versions, ",")
 	isPin := func(clause string) bool { return strings.HasPrefix(clause, "==") && !strings.HasSuffix(clause, "*") }
 	namesPrerelease := func(clause string) bool {
@@ -80,7 +78,7 @@ func Meeting(releases []Release, versions string) []Release {
 			(!withdrawn || slices.ContainsFunc(clauses, isPin))
 	})
 	final := lists.Without(met, func(r Release) bool { return python.IsPrerelease(r.Version) })
-	if len(final) == 0 || slices.ContainsFunc(clauses, namesPrerelease) {
+	if s.Pre || len(final) == 0 || slices.ContainsFunc(clauses, namesPrerelease) {
 		return met
 	}
 	return final

@@ -2,20 +2,16 @@
 package simple
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/net/html"
 
 	"github.com/gpuready/gpuready/internal/fetch"
 	"github.com/gpuready/gpuready/internal/lists"
@@ -25,23 +21,21 @@ import (
 type Index struct {
 	Settings
 	client *fetch.Client
-	pages  sync.Map // a URL to its func() ([]File, error)
+	pages  sync.Map // a URL to its *page
 }
 
 // Open gives a client the settings' credentials and certificates.
 func Open(client *fetch.Client, settings Settings) *Index {
-	client.Adopt(settings.Network)
-	for _, address := range append(settings.URLs(), settings.FindLinks...) {
-		client.Learn(address)
-	}
+	client.Use(settings.Network)
+	settings.Teach(client)
 	return &Index{Settings: settings, client: client}
 }
 
-// A File is a wheel or a source archive.
-type File struct {
-	Name, URL, SHA256, RequiresPython string
-	Size                              int64
-	Yanked                            bool
+// Teach gives a client only the credentials.
+func (s Settings) Teach(client *fetch.Client) {
+	for _, address := range slices.Concat(s.URLs(), s.FindLinks, s.logins) {
+		client.Learn(address)
+	}
 }
 
 // Releases returns those of a package, the newest first. A package that no index has has none.
@@ -56,7 +50,7 @@ func (x *Index) Releases(ctx context.Context, name string) ([]Release, error) {
 		if err != nil && !isAbsent {
 			return nil, err
 		}
-		if files = append(files, more...); x.FirstOnly && len(files) > 0 {
+		if files = append(files, more...); x.Strategy == firstIndex && len(files) > 0 {
 			break
 		}
 	}
@@ -67,16 +61,31 @@ func (x *Index) Releases(ctx context.Context, name string) ([]Release, error) {
 	return releasesOf(name, files), nil
 }
 
-func (x *Index) page(ctx context.Context, address string) ([]File, error) {
-	read, _ := x.pages.LoadOrStore(address, sync.OnceValues(func() ([]File, error) { return x.read(ctx, address) }))
-	return read.(func() ([]File, error))()
+// A page is asked for again if whoever first asked for it gave up, since that is no answer for the others.
+type page struct {
+	mu    sync.Mutex
+	known bool
+	files []File
+	err   error
 }
 
+func (x *Index) page(ctx context.Context, address string) ([]File, error) {
+	stored, _ := x.pages.LoadOrStore(address, &page{})
+	p := stored.(*page)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.known {
+		p.files, p.err = x.read(ctx, address)
+		p.known = ctx.Err() == nil
+	}
+	return p.files, p.err
+}
+
+// maxPage is many times the largest on PyPI.
+const maxPage = 64 << 20
+
 func (x *Index) read(ctx context.Context, address string) ([]File, error) {
-	const (
-		accept = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
-		limit  = 256 << 20
-	)
+	const accept = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.1, text/html;q=0.01"
 	if folder, isLocal := fetch.LocalPath(address); isLocal {
 		if entries, err := os.ReadDir(folder); err == nil {
 			address = filepath.Join(folder, "index.html")
@@ -87,71 +96,14 @@ func (x *Index) read(ctx context.Context, address string) ([]File, error) {
 			}
 		}
 	}
-	reply, err := x.client.Get(ctx, address, accept, limit)
+	reply, err := x.client.Get(ctx, address, accept, maxPage)
 	if err != nil {
 		return nil, err
 	}
-	parse := filesInHTML
-	if strings.Contains(reply.ContentType, "json") {
-		parse = filesInJSON
-	}
-	files, err := parse(reply.Body)
-	base, _ := url.Parse(reply.URL) // it has just been fetched
+	at, _ := url.Parse(reply.URL) // it has just been fetched
+	files, err := filesOn(reply.Body, strings.Contains(reply.ContentType, "json"), at)
 	if err != nil {
-		return nil, fmt.Errorf("%s %w: its page cannot be read: %w", base.Host, fetch.ErrUnreachable, err)
-	}
-	for i, f := range files {
-		if at, err := base.Parse(f.URL); err == nil && (at.Scheme != "file" || base.Scheme == "file") {
-			if hash, isHash := strings.CutPrefix(at.Fragment, "sha256="); isHash {
-				files[i].SHA256 = hash
-			}
-			at.Fragment = ""
-			files[i].URL, files[i].Name = at.String(), path.Base(at.Path)
-		} else {
-			files[i] = File{}
-		}
-	}
-	return files, nil
-}
-
-func filesInJSON(page []byte) (files []File, _ error) {
-	var project struct {
-		Files []struct {
-			URL            string
-			Hashes         map[string]string
-			RequiresPython string `json:"requires-python"`
-			Size           int64
-			Yanked         any // true, or the reason
-		}
-	}
-	err := json.Unmarshal(page, &project)
-	for _, f := range project.Files {
-		files = append(files, File{
-			URL: f.URL, SHA256: f.Hashes["sha256"], RequiresPython: f.RequiresPython, Size: f.Size,
-			Yanked: f.Yanked != nil && f.Yanked != false,
-		})
-	}
-	return files, err
-}
-
-func filesInHTML(page []byte) (files []File, _ error) {
-	for tokens := html.NewTokenizer(bytes.NewReader(page)); tokens.Next() != html.ErrorToken; {
-		token := tokens.Token()
-		if token.Type != html.StartTagToken || token.Data != "a" {
-			continue
-		}
-		var f File
-		for _, attribute := range token.Attr {
-			switch attribute.Key {
-			case "href":
-				f.URL = attribute.Val
-			case "data-requires-python":
-				f.RequiresPython = attribute.Val
-			case "data-yanked":
-				f.Yanked = true
-			}
-		}
-		files = append(files, f)
+		return nil, fmt.Errorf("%s %w: its page cannot be read: %w", at.Host, fetch.ErrUnreachable, err)
 	}
 	return files, nil
 }

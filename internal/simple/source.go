@@ -2,10 +2,10 @@ package simple
 
 import (
 	"archive/tar"
-	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"strings"
@@ -21,26 +21,42 @@ type Source struct {
 	HasKernels bool
 }
 
-// ReadSource fetches a release's .tar.gz.
-func (x *Index) ReadSource(ctx context.Context, r Release) (s Source, _ error) {
-	const maxArchive, maxUnpacked, maxText = 128 << 20, 2 << 30, 16 << 20
-	reply, err := x.client.Get(ctx, r.Sources[0].URL, "", maxArchive)
+// ReadSource streams the .tar.gz at a URL.
+func (x *Index) ReadSource(ctx context.Context, address string) (Source, error) {
+	file, err := x.client.Open(ctx, address, 0)
 	if err != nil {
-		return s, err
+		return Source{}, err
 	}
-	plain, err := gzip.NewReader(bytes.NewReader(reply.Body))
+	defer file.Close()
+	packed, err := file.Range(ctx, 0, file.Size())
 	if err != nil {
-		return s, err
+		return Source{}, err
 	}
+	defer packed.Close()
+	plain, err := gzip.NewReader(packed)
+	if err != nil {
+		return Source{}, err
+	}
+	return sourceIn(plain, maxUnpacked)
+}
+
+const maxUnpacked = 2 << 30
+
+// sourceIn reads a tar of up to limit bytes.
+func sourceIn(content io.Reader, limit int64) (s Source, _ error) {
+	const maxText = 16 << 20
+	limited := &io.LimitedReader{R: content, N: limit}
 	var ofSetuptools []string
-	for archive := tar.NewReader(io.LimitReader(plain, maxUnpacked)); ; {
+	for archive := tar.NewReader(limited); ; {
 		header, err := archive.Next()
-		if errors.Is(err, io.EOF) && s.Requires == nil {
-			s.Requires = ofSetuptools
-		}
-		if errors.Is(err, io.EOF) {
+		switch {
+		case limited.N == 0, err == nil && header.Size > limited.N:
+			return s, fmt.Errorf("it unpacks to more than the limit of %s", words.Bytes(uint64(limit)))
+		case errors.Is(err, io.EOF) && s.Requires == nil:
+			return Source{ofSetuptools, s.HasKernels}, nil
+		case errors.Is(err, io.EOF):
 			return s, nil
-		} else if err != nil {
+		case err != nil:
 			return s, err
 		}
 		// A fault in a member shows at the next header.

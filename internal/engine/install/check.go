@@ -14,14 +14,14 @@ import (
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/lockfile"
 	"github.com/gpuready/gpuready/internal/option"
-	"github.com/gpuready/gpuready/internal/plan"
-	"github.com/gpuready/gpuready/internal/pypi"
+	"github.com/gpuready/gpuready/internal/planned"
 	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/resolve"
 	"github.com/gpuready/gpuready/internal/rules"
 	"github.com/gpuready/gpuready/internal/rules/cause"
 	"github.com/gpuready/gpuready/internal/rules/raised"
 	"github.com/gpuready/gpuready/internal/system"
+	"github.com/gpuready/gpuready/internal/words"
 	"github.com/gpuready/gpuready/report"
 )
 
@@ -51,7 +51,11 @@ func Check(ctx context.Context, t engine.Target, request CheckRequest) (*report.
 		Machine: engine.Describe(t.System()), Files: lists.Map(request.Files, fetch.Redact), APIs: []report.API{},
 		Libraries: []report.Library{}, Planned: &report.Planned{Packages: []report.PlannedPackage{}},
 	}
-	set, err := s.complete(ctx, contents, answer.Planned)
+	set, err := s.complete(ctx, contents, request, answer.Planned)
+	if len(contents.Ignored) > 0 {
+		s.assume(words.List(contents.Ignored)+" has no effect on the line of a package: pip passes over it, as is done "+
+			"here, and uv refuses it", "put it on a line of its own")
+	}
 	answer.Planned.Python, answer.Planned.Platform = s.platform.Python, s.describePlatform()
 	if refusal, known := refusalOf(err); known {
 		answer.Summary = rules.Summarise(append(s.assumed, refusal))
@@ -59,12 +63,7 @@ func Check(ctx context.Context, t engine.Target, request CheckRequest) (*report.
 	} else if err != nil {
 		return nil, err
 	}
-	direct := lists.Where(set.Wheels, func(w plan.Wheel) bool {
-		return slices.ContainsFunc(request.Files, func(file string) bool {
-			return pypi.FileOf(file) == pypi.FileOf(w.URL)
-		})
-	})
-	r, err := s.read(ctx, set, lists.Map(direct, func(w plan.Wheel) string { return w.Name })...)
+	r, err := s.read(ctx, set, planned.Options{AllNamed: true})
 	if err != nil {
 		return nil, err
 	}
@@ -88,12 +87,7 @@ func refusalOf(err error) (_ rules.Finding, known bool) {
 
 func (s *site) conclude(answer *report.Check, r reading, f *doctor.Forecast, unchosen []string, isRequired bool) {
 	answer.Planned.Packages, answer.Matrix = r.describe(f), f.Matrix
-	findings := f.Findings
-	if !r.isWhole() {
-		findings = lists.Where(findings, func(f rules.Finding) bool {
-			return f.Is(cause.NoDeviceCode, cause.DriverTooOld, cause.GPUTooOld)
-		})
-	}
+	findings := lists.Without(f.Findings, r.mayMislead)
 	for i, finding := range findings {
 		// A gate must not pass because it ran where there is nothing to judge.
 		if finding.Is(cause.NoGPU) && finding.Severity != report.Error {

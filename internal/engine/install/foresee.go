@@ -28,8 +28,9 @@ type reading struct {
 	read *planned.Set
 }
 
-func (s *site) read(ctx context.Context, set plan.Set, named ...string) (reading, error) {
-	read, err := s.Reader.Read(ctx, set, planned.Options{Platform: s.platform, Named: named})
+func (s *site) read(ctx context.Context, set plan.Set, options planned.Options) (reading, error) {
+	options.Platform = s.platform
+	read, err := s.Reader.Read(ctx, set, options)
 	return reading{set, read}, err
 }
 
@@ -157,7 +158,12 @@ func (r reading) doubts() (findings []rules.Finding) {
 	return findings
 }
 
-// isWhole reports whether each file could be fetched. If not, a library that seems to be missing may be in one of them.
+// mayMislead reports whether a finding may only come from a file that could not be fetched, as a missing library may.
+func (r reading) mayMislead(f rules.Finding) bool {
+	return !f.Is(cause.NoDeviceCode, cause.DriverTooOld, cause.GPUTooOld) && !r.isWhole()
+}
+
+// isWhole reports whether each file could be fetched.
 func (r reading) isWhole() bool {
 	return !slices.ContainsFunc(r.read.Packages, func(p *planned.Package) bool { return p.Err != nil })
 }

@@ -94,44 +94,21 @@ func (s *search) isNewest(ctx context.Context, p *python.Package) bool {
 
 // hasExtension reports whether a set has a module that was compiled against the usual build of the host.
 func (s *search) hasExtension(ctx context.Context, set plan.Set) bool {
-	host, _ := choose.Host()
 	return slices.ContainsFunc(set.Wheels, func(w plan.Wheel) bool {
 		name, _ := pypi.ParseWheelName(pypi.FileOf(w.URL))
 		f, _ := choose.Named(w.Name)
 		return f.Builds.Index == nil && !slices.Contains(name.ABIs, "none") && !strings.HasPrefix(w.Name, "nvidia-") &&
-			slices.Contains(s.required(ctx, w, nil), host)
+			s.requiresHost(ctx, w)
 	})
-}
-
-// required names what a wheel requires here. One that cannot be read is found out when it is judged.
-func (s *search) required(ctx context.Context, w plan.Wheel, extras []string) (names []string) {
-	lines, _ := s.Reader.Requires(ctx, w)
-	for _, line := range lines {
-		r, _ := pypi.ParseRequirement(line)
-		holds, _ := pypi.Holds(r.Marker, s.platform, extras...)
-		// The extras of NVIDIA's bundles are not followed by name, so all of theirs count.
-		if holds || extras == nil && strings.HasPrefix(r.Name, "nvidia-") {
-			names = append(names, r.Name)
-		}
-	}
-	return names
 }
 
 // tryBeside judges what a line has besides the host, its companions and what only they require.
 func (s *search) tryBeside(ctx context.Context, l *line, wheel framework.Wheel) (*trial, error) {
 	rest, whole := *l, l.set
-	rest.set.Wheels = nil
-	queue := slices.Clone(l.asked)
-	for i := 0; i < len(queue); i++ {
-		name := queue[i].Name
-		w, isWheel := lists.Find(whole.Wheels, func(w plan.Wheel) bool { return w.Name == name })
-		if f, _ := choose.Named(name); isWheel && f.Builds.Index == nil && !slices.Contains(rest.set.Wheels, w) {
-			rest.set.Wheels = append(rest.set.Wheels, w)
-			for _, required := range s.required(ctx, w, queue[i].Extras) {
-				queue = append(queue, termOf(required, ""))
-			}
-		}
-	}
+	asked := lists.Map(l.asked, func(t term) pypi.Requirement { return t.Requirement })
+	rest.set.Wheels = s.reached(ctx, whole.Wheels, asked, func(r pypi.Requirement) bool {
+		return wish{term{Requirement: r}}.isWithHost()
+	})
 	host, _ := choose.Host()
 	rest.set.Removed = append(s.companionsAmong(whole.Names()), host)
 	t, err := s.try(ctx, &rest)

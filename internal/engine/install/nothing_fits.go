@@ -174,5 +174,5 @@ func (s *search) releases(ctx context.Context, t term) []simple.Release {
 		return nil
 	}
 	all, _ := s.index.Releases(ctx, t.Name)
-	return simple.Meeting(all, t.Versions)
+	return s.index.Meeting(all, t.Versions)
 }

@@ -36,7 +36,7 @@ type Settings struct {
 
 // NewReader returns one that the caller closes. progress may be nil.
 func NewReader(noCache bool, progress func(step string)) *planned.Reader {
-	return &planned.Reader{Client: fetch.New(fetch.Settings{}), NoCache: noCache, Progress: progress}
+	return &planned.Reader{Client: &fetch.Client{}, NoCache: noCache, Progress: progress}
 }
 
 // A site is where packages would be installed.
@@ -145,27 +145,28 @@ func (s *site) isLive() bool {
 }
 
 // forWheels opens the installer's indexes, with what a file adds to them, and returns who resolves there.
-func (s *site) forWheels(more simple.Settings) resolve.Resolver {
-	settings := simple.OfUV()
-	if s.tool.Name != installer.UV {
+func (s *site) forWheels(options []simple.Option) resolve.Resolver {
+	var settings simple.Settings
+	switch {
+	case s.tool.Name == installer.UV:
+		settings = simple.OfUV(".")
+	case s.env != nil && s.target.Machine.IsLive():
+		settings = simple.OfPip(s.target.Machine.Native(s.env.Prefix))
+	default:
 		settings = simple.OfPip("")
-		if s.env != nil && s.target.Machine.IsLive() {
-			settings = simple.OfPip(s.target.Machine.Native(s.env.Prefix))
-		}
 	}
-	more.Default = cmp.Or(s.IndexURL, more.Default)
-	s.index = simple.Open(s.Reader.Client, settings.With(more))
+	settings = settings.With(options)
+	settings.Default = cmp.Or(s.IndexURL, settings.Default)
+	s.index = simple.Open(s.Reader.Client, settings)
 	return resolve.Python{
 		Platform: s.platform, Env: s.into, Live: s.isLive(), UsesUV: s.tool.Name == installer.UV,
-		Index: s.index, Named: more.Default != "" || more.NoIndex || len(more.Extra)+len(more.FindLinks) > 0,
-		Requires: s.Reader.Requires,
+		Index: s.index, Named: s.IndexURL != "" || len(options) > 0, Requires: s.Reader.Requires,
 	}.Resolver()
 }
 
-// forConda returns who resolves in some channels, for the GPUs and the driver.
-func (s *site) forConda(channels []string, needs choose.Needs) (resolve.Resolver, error) {
-	c := resolve.Conda{Platform: s.platform, Channels: channels}
-	if s.tool.IsConda() {
+// forConda returns who resolves in the channels that c names, for the GPUs and the driver.
+func (s *site) forConda(c resolve.Conda, needs choose.Needs) (resolve.Resolver, error) {
+	if c.Platform = s.platform; s.tool.IsConda() {
 		c.Program = string(s.tool.Name)
 	}
 	if s.isLive() && s.tool.IsLikeConda() {

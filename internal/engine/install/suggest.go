@@ -11,6 +11,7 @@ import (
 	"github.com/gpuready/gpuready/internal/engine/doctor"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/plan"
+	"github.com/gpuready/gpuready/internal/planned"
 	"github.com/gpuready/gpuready/internal/resolve"
 	"github.com/gpuready/gpuready/internal/rules"
 	"github.com/gpuready/gpuready/internal/rules/cause"
@@ -112,17 +113,17 @@ func (s *search) answer(ctx context.Context, answer *report.Suggest) ([]rules.Fi
 	return s.remarks(found[0])
 }
 
-var condaForge = []string{"conda-forge"}
+var condaForge = resolve.Conda{Channels: []string{"conda-forge"}}
 
 // find returns the sets that fit, the best first.
 func (s *search) find(ctx context.Context) (found []*trial, err error) {
 	if !s.tool.IsConda() {
-		s.resolver = s.forWheels(simple.Settings{})
+		s.resolver = s.forWheels(nil)
 	} else if s.resolver, err = s.forConda(condaForge, s.needs); err != nil {
 		return nil, err
 	}
 	if s.before = (&doctor.Forecast{}); s.into != nil {
-		nothing, _ := s.read(ctx, plan.Set{}) // which cannot fail
+		nothing, _ := s.read(ctx, plan.Set{}, planned.Options{}) // which cannot fail
 		if s.before, err = s.onNodes(nothing, s.nodes); err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/gpuready/gpuready/internal/judge"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/plan"
+	"github.com/gpuready/gpuready/internal/planned"
 	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/rules"
 	"github.com/gpuready/gpuready/internal/rules/cause"
@@ -38,14 +39,14 @@ func (s *search) try(ctx context.Context, l *line) (t *trial, err error) {
 	t = &trial{line: *l}
 	set := l.set
 	set.Removed = slices.Concat(set.Removed, s.rivalsOf(l))
-	if t.reading, err = s.read(ctx, set, s.namesIn(l)...); err != nil {
+	if t.reading, err = s.read(ctx, set, planned.Options{Named: s.namesIn(l)}); err != nil {
 		return nil, err
 	} else if t.forecast, err = s.onNodes(t.reading, s.nodes); err != nil {
 		return nil, err
 	}
 	for _, f := range t.forecast.Findings {
 		switch {
-		case !t.isWhole() && !f.Is(cause.NoDeviceCode, cause.DriverTooOld, cause.GPUTooOld):
+		case t.mayMislead(f):
 		case !t.isAbout(t.forecast.Env, f) && !s.isWished(doctor.PackageOf(f)) &&
 			slices.ContainsFunc(s.before.Findings, isLike(f)): // the set neither causes it nor is meant to mend it
 		case !s.isFault(t, f):
@@ -70,7 +71,7 @@ func (s *search) lacksExtra(ctx context.Context, l *line) string {
 		wheel, found := lists.Find(l.set.Wheels, func(w plan.Wheel) bool { return w.Name == asked.Name })
 		for _, extra := range asked.Extras {
 			if found && python.BuildOfTag(extra).API != "" &&
-				len(s.required(ctx, wheel, []string{extra})) == len(s.required(ctx, wheel, []string{})) {
+				len(s.required(ctx, wheel, extra)) == len(s.required(ctx, wheel)) {
 				return fmt.Sprintf("no release of %s can be installed here, and %s has no such extra", asked,
 					wheel.Version)
 			}

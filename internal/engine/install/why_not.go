@@ -80,7 +80,7 @@ func (s *search) whyNot(ctx context.Context, t *trial, newest simple.Release) st
 		return fmt.Sprintf("%s, which is installed, requires %s", holder.by, holder)
 	case pinner != nil:
 		return fmt.Sprintf("%s requires an older %s than %s", pinner, newest.Name, newest.Version)
-	case slices.Contains(s.required(ctx, wheel, []string{}), host) && s.hostReason(s.allowedHost()) != "":
+	case s.requiresHost(ctx, wheel) && s.hostReason(s.allowedHost()) != "":
 		return fmt.Sprintf("%s requires a newer %s, and %s", name, host, s.hostReason(s.allowedHost()))
 	}
 	asked := lists.First(t.line.asked, func(asked term) bool { return asked.Name == newest.Name })
