@@ -108,7 +108,7 @@ func TestEverySourceIsLookedInto(t *testing.T) {
 		`^unknown .* a cannot be judged`:      lock(kernels),
 		`^ok .* a cannot be judged`:           lock(plain),
 		`^unknown .* scan 1 cannot be judged`: write(t, "a.txt", "model"),
-		`^fails .*gpu-too-old: torch 2.16.0`: write(t, "a.txt", "app"),
+		`^fails .*gpu-too-old: torch 2.16.0`:  write(t, "a.txt", "app"),
 		`^unknown .* both 1 cannot be judged`: write(t, "a.txt", "--no-binary :all:\nboth"),
 		`^ok \[\]$`:                           write(t, "a.txt", "--no-binary :all:\n--only-binary both\nboth"),
 	} {

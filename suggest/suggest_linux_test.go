@@ -174,3 +174,14 @@ func TestBadInputIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestARepeatedQuestionSeesANewRelease(t *testing.T) {
+	s := stocked(t)
+	for _, version := range []string{"2.16.1", "2.16.2"} {
+		s.torch(version, "13.2", fromTuring, false)
+		for range 2 {
+			answer := s.suggest(on("580", "T4"), "torch")
+			expect(t, fmt.Sprint(gist(answer), answer.Install.Packages), `^ok .*torch==`+version+` .*torch `+version+` `)
+		}
+	}
+}

@@ -3,9 +3,10 @@ package planned
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpuready/gpuready/internal/compat"
@@ -36,33 +37,36 @@ func (x *reading) asPackage(ctx context.Context) *Package {
 
 // install lays the wheel out as an installer does, with the records that it writes.
 func (x *reading) install(ctx context.Context, t *tree, at layout) {
-	var record strings.Builder
-	for _, m := range x.Members {
-		name := x.placeOf(m.Name, at)
-		if name == "" || m.Name == x.info+"/RECORD" {
+	var record []byte
+	files, ownRecord, inSite := make([]file, len(x.Members)), x.info+"/RECORD", at.site+"/"
+	for i := range x.Members {
+		f, m := &files[i], &x.Members[i]
+		name := at.placeOf(m.Name)
+		if name == "" || m.Name == ownRecord {
 			continue
 		}
-		f := &file{size: m.Size, read: func() ([]byte, error) {
-			err := x.fetchTexts(ctx, m)
+		f.size, f.read = m.Size, func() ([]byte, error) {
+			err := x.fetchTexts(ctx, *m)
 			text, _ := x.text(m.Name)
 			return text, err
-		}}
+		}
 		if isLibraryName(m.Name) {
-			f.library = func() unpack.Library { return x.libraryOf(m, at) }
+			f.library = func() unpack.Library { return x.libraryOf(*m, at) }
 		}
 		t.put(name, f)
 		// The real one is as large as the directory. Its hashes only serve to tell two packages' files apart.
-		fmt.Fprintf(&record, "%s,crc32=%x,%d\n", strings.TrimPrefix(name, at.site+"/"), m.CRC, m.Size)
+		record = append(append(record, strings.TrimPrefix(name, inSite)...), ",crc32="...)
+		record = append(strconv.AppendUint(record, uint64(m.CRC), 16), ',')
+		record = append(strconv.AppendInt(record, m.Size, 10), '\n')
 	}
 	info := path.Join(at.site, path.Clean("/"+x.info))
-	t.putText(info+"/RECORD", record.String()+x.info+"/RECORD,,\n")
+	t.putText(info+"/RECORD", string(record)+ownRecord+",,\n")
 	t.putText(info+"/INSTALLER", at.installer+"\n")
 }
 
 // placeOf returns where a member is installed, or "" for one that no rule looks at or that no installer accepts.
-func (x *reading) placeOf(member string, at layout) string {
-	if path.IsAbs(member) || path.Clean(member) != member || strings.HasPrefix(member+"/", "../") ||
-		strings.ContainsAny(member, "\r\n") {
+func (at *layout) placeOf(member string) string {
+	if !fs.ValidPath(member) || member == "." || strings.Contains(member, "\n") || strings.Contains(member, "\r") {
 		return ""
 	}
 	top, inTop, _ := strings.Cut(member, "/")
@@ -83,18 +87,18 @@ func (x *reading) libraryOf(m remotezip.Member, at layout) unpack.Library {
 	if x.opened[m.Name] {
 		return x.summary(m.Name).library()
 	}
-	o := outline{name: m.Name, platform: x.Platform, ofHost: x.isHost() || x.framework().Sketch != nil}
-	if sketch := x.framework().Sketch; sketch != nil {
+	o := outline{name: m.Name, platform: x.Platform, ofHost: x.isHost() || x.framework.Sketch != nil}
+	if sketch := x.framework.Sketch; sketch != nil {
 		o.needs = lists.Where(sketch.Loaded, func(name string) bool {
 			beside := path.Join(path.Dir(m.Name), name)
-			return beside != m.Name && slices.ContainsFunc(x.Members, func(o remotezip.Member) bool {
+			return beside != m.Name && slices.ContainsFunc(x.libraries, func(o remotezip.Member) bool {
 				return o.Name == beside
 			})
 		})
 	}
 	if matchesAny(x.sketched, m.Name) {
 		named, _ := compat.LastToolkit(majorInName(x.Name))
-		o.targets, o.cuda = x.targets, cmp.Or(at.built(&x.framework().Spec).Release, named.Version)
+		o.targets, o.cuda = x.targets, cmp.Or(at.built(&x.framework.Spec).Release, named.Version)
 	} else if !o.ofHost {
 		o.asVendors(x.release(), majorInName(x.Name))
 	}

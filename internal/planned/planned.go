@@ -9,8 +9,10 @@ import (
 	"sync"
 
 	"github.com/gpuready/gpuready/internal/fetch"
+	"github.com/gpuready/gpuready/internal/framework"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/plan"
+	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/report"
 )
 
@@ -105,7 +107,7 @@ func (r *Reader) wheel(file plan.Wheel) *wheel {
 		r.wheels = map[string]*wheel{}
 	}
 	if r.wheels[file.URL] == nil {
-		r.wheels[file.URL] = &wheel{Wheel: file, reader: r}
+		r.wheels[file.URL] = &wheel{Wheel: file, reader: r, framework: framework.Of(python.FamilyOf(file.Name))}
 	}
 	return r.wheels[file.URL]
 }

@@ -36,16 +36,14 @@ type reading struct {
 // small is the packed size of a library that costs too little to leave unread.
 const small = 1 << 20
 
-func (x *reading) framework() *framework.Framework { return framework.Of(python.FamilyOf(x.Name)) }
-
-func (x *reading) isHost() bool { return x.framework().Spec.Host != nil }
+func (x *reading) isHost() bool { return x.framework.Spec.Host != nil }
 
 func (x *reading) read(ctx context.Context) {
 	if x.err = x.open(ctx); x.err != nil {
 		return
 	}
 	// These are sure to be asked for, and one at a time each would wait for the server.
-	declared, sketch := x.framework(), x.framework().Sketch
+	declared, sketch := x.framework, x.framework.Sketch
 	wanted := slices.Concat(python.Specs{&declared.Spec}.Files().VitalFiles, []string{declared.Spec.BuildFile.Path})
 	if sketch != nil {
 		wanted = append(wanted, sketch.File)
@@ -54,7 +52,7 @@ func (x *reading) read(ctx context.Context) {
 	if x.err = x.fetchTexts(ctx, lists.Where(x.Members, isWanted)...); x.err != nil {
 		return
 	}
-	chosen := x.choose(lists.Where(x.Members, func(m remotezip.Member) bool { return isLibraryName(m.Name) }))
+	chosen := x.choose(x.libraries)
 	x.opened, x.err = map[string]bool{}, x.fetchLibraries(ctx, chosen)
 	for _, m := range chosen {
 		x.opened[m.Name] = true
@@ -72,7 +70,7 @@ func (x *reading) choose(libraries []remotezip.Member) []remotezip.Member {
 		return nil
 	}
 	// A framework's own code decides before that of the vendor's libraries which it carries, as on Windows.
-	sketch := x.framework().Sketch
+	sketch := x.framework.Sketch
 	carried := func(m remotezip.Member) bool { return gpulib.APIOf(m.Name) == report.CUDA && m.Packed > small }
 	libraries = lists.Without(libraries, carried)
 	if x.evidence = report.EvidenceRead; sketch == nil || x.whole || x.Platform.OS == machine.MacOS {
@@ -126,10 +124,10 @@ func (x *reading) namesOtherVendor(libraries []remotezip.Member) bool {
 func (x *reading) showsGPU() bool {
 	signs := []string{"cuda", "gpu", "rocm", "nvidia", "cublas", "requires-dist: " + framework.All.Specs().Host().Name}
 	hasSign := func(text string) bool { return words.ContainsAny(strings.ToLower(text), signs...) }
-	inName := func(m remotezip.Member) bool { return isLibraryName(m.Name) && hasSign(m.Name) }
-	return x.framework().Spec.Families != nil || python.FamilyOf(x.Name) != x.Name ||
+	inName := func(m remotezip.Member) bool { return hasSign(m.Name) }
+	return x.framework.Spec.Families != nil || python.FamilyOf(x.Name) != x.Name ||
 		strings.Contains(x.Version, "+") ||
-		hasSign(x.Name+string(x.metadata())) || slices.ContainsFunc(x.Members, inName)
+		hasSign(x.Name+string(x.metadata())) || slices.ContainsFunc(x.libraries, inName)
 }
 
 // isVendors reports whether a package only holds a vendor's libraries, or is NVIDIA's bindings to them.
@@ -142,8 +140,8 @@ func isVendors(name string, libraries []remotezip.Member) bool {
 // takesSymbolsOf reports whether the package is an extension that no exact requirement ties to the host's release, so
 // that only the host's symbols can tell whether the two fit.
 func (x *reading) takesSymbolsOf(host *reading) bool {
-	spec := host.framework().Spec.Host
-	if x == host || x.err != nil || x.framework().Builds.PinsHost || x.pins(host.Name) {
+	spec := host.framework.Spec.Host
+	if x == host || x.err != nil || x.framework.Builds.PinsHost || x.pins(host.Name) {
 		return false
 	}
 	for name := range x.opened {
@@ -166,7 +164,8 @@ func (x *reading) pins(name string) bool {
 }
 
 func isLibraryName(name string) bool {
-	return object.IsLibraryName(name) || strings.EqualFold(path.Ext(name), ".pyd")
+	ending := path.Ext(name)
+	return ending != ".py" && ending != ".h" && (object.IsLibraryName(name) || strings.EqualFold(ending, ".pyd"))
 }
 
 func matchesAny(patterns []string, name string) bool {

@@ -1,6 +1,7 @@
 package planned
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -57,17 +58,19 @@ func (t *tree) putText(name, text string) {
 
 // enter lists a name in its folder, which it makes.
 func (t *tree) enter(name string, kind fs.FileMode) {
-	if dir := path.Dir(name); dir != name {
-		t.makeFolder(dir).entries[path.Base(name)] = kind
+	if dir, base := path.Split(name); base != "" && dir != "" {
+		t.makeFolder(cmp.Or(dir[:len(dir)-1], "/")).entries[base] = kind
 	}
 }
 
 func (t *tree) makeFolder(name string) *folder {
-	if t.folders[name] == nil {
-		t.folders[name] = &folder{machine.NewFileID(), map[string]fs.FileMode{}}
+	dir := t.folders[name]
+	if dir == nil {
+		dir = &folder{machine.NewFileID(), map[string]fs.FileMode{}}
+		t.folders[name] = dir
 		t.enter(name, fs.ModeDir)
 	}
-	return t.folders[name]
+	return dir
 }
 
 func (f *file) mode() fs.FileMode {

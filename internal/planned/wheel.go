@@ -13,20 +13,21 @@ import (
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/plan"
 	"github.com/gpuready/gpuready/internal/pypi"
-	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/remotezip"
 )
 
 // A wheel is one file on an index, with what has been read of it.
 type wheel struct {
 	plan.Wheel
-	reader *Reader
+	reader    *Reader
+	framework *framework.Framework
 
 	opening sync.Once
 	failure error
 	archive *remotezip.Archive
 	// info is its .dist-info folder.
-	info string
+	info      string
+	libraries []remotezip.Member
 
 	mu sync.Mutex
 	notes
@@ -73,11 +74,12 @@ func (w *wheel) readDirectory(ctx context.Context) (err error) {
 	w.archive, w.info, w.changed = archive, path.Dir(metadata.Name), !kept
 	w.notes.Size, w.Members = archive.Size(), archive.Members
 	// Most of a large framework's files are C++ headers, which no rule looks for.
-	if sketch := framework.Of(python.FamilyOf(w.Name)).Sketch; sketch != nil && sketch.File != "" {
+	if sketch := w.framework.Sketch; sketch != nil && sketch.File != "" {
 		w.Members = lists.Without(w.Members, func(m remotezip.Member) bool {
 			return strings.Contains(m.Name, "/include/") && m.Name != sketch.File
 		})
 	}
+	w.libraries = lists.Where(w.Members, func(m remotezip.Member) bool { return isLibraryName(m.Name) })
 	return w.fetchTexts(ctx, metadata)
 }
 

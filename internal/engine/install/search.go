@@ -24,6 +24,8 @@ const (
 // onOwnIndex returns the newest set on the user's own index that fits, or nil.
 func (s *search) onOwnIndex(ctx context.Context) (*trial, error) {
 	lines, heavy := s.lines(), 0
+	guess := s.guessAmong(ctx, lines)
+	defer guess.stop()
 	// For one package that has a build for each major, the newest major has the newest release.
 	hasBuilds := s.wishes[0].isWithHost() || s.wishes[0].framework().Builds.Variants != nil
 	inOrder := len(s.wishes) == 1 && hasBuilds && !s.tool.IsConda()
@@ -41,7 +43,7 @@ func (s *search) onOwnIndex(ctx context.Context) (*trial, error) {
 		}
 		l := slices.MaxFunc(lists.Except(considered, ended), s.compare)
 		before := s.Reader.Client.Bytes()
-		t, err := s.try(ctx, l)
+		t, err := guess.try(ctx, l)
 		if err != nil || t.fault == nil {
 			return t, err
 		}
