@@ -149,3 +149,18 @@ func TestRealInstallersReadOptionsAlike(t *testing.T) {
 		t.Errorf("%s: %s", answer.Resolver, gist(answer))
 	}
 }
+
+func TestADryRunIsNotHeldBackByASource(t *testing.T) {
+	all := environments(t)
+	s := stocked(t)
+	s.source("grammar-1", "", "a.py")
+	s.Add(wheelindex.Wheel{Name: "speech", Version: "1"})
+	s.Add(wheelindex.Wheel{Name: "speech", Version: "2", Requires: []string{"grammar", "torch"}})
+	for resolver, create := range all {
+		t.Run(resolver, func(t *testing.T) {
+			target := on("580", "P100")
+			target.Python = create(t)
+			expect(t, gist(s.suggest(target, "speech")), `^ok .*speech==2 torch==2.7.1 .*grammar.* built from source`)
+		})
+	}
+}

@@ -50,7 +50,7 @@ type Options struct {
 // Install returns the command that gets the newest set of packages which works on every GPU of the machine, or of a
 // folder of snapshots. It installs nothing.
 func Install(ctx context.Context, options Options) (*report.Suggest, error) {
-	reader := install.NewReader(options.NoCache, options.Progress)
+	reader := planned.NewReader(options.NoCache, options.Progress)
 	defer reader.Close()
 	request := install.SuggestRequest{
 		Settings: options.settings(reader), Packages: options.Packages, NoExtraIndex: options.NoExtraIndex,
@@ -80,14 +80,14 @@ func Takes(name string) bool { return lockfile.Is(name) }
 
 // Check judges the packages as gpuready.Doctor would judge a new environment that has them.
 func Check(ctx context.Context, options CheckOptions) (*report.Check, error) {
-	reader := install.NewReader(options.NoCache, options.Progress)
+	reader := planned.NewReader(options.NoCache, options.Progress)
 	defer reader.Close()
 	return options.check(ctx, reader, nil)
 }
 
 // CheckFleet is Check for each node in a folder of snapshots.
 func CheckFleet(ctx context.Context, options CheckOptions) (*report.Fleet, error) {
-	reader := install.NewReader(options.NoCache, options.Progress)
+	reader := planned.NewReader(options.NoCache, options.Progress)
 	defer reader.Close()
 	return fleet.Of(ctx, options.choice(),
 		fleet.Request{Ask: func(m engine.Choice, node *engine.Target) (report.Cell, error) {

@@ -159,9 +159,10 @@ func anyHolds(markers pypi.Markers, some []string) bool {
 }
 
 // lockedForOthers is all that a lock has for a platform which none of its markers allows.
-func lockedForOthers(markers []string) []plan.Unread {
+func lockedForOthers(markers []string, pythons string) Contents {
 	why := "it is only for " + words.Clip(strings.Join(markers, ", or "), 200)
-	return []plan.Unread{{Name: "the lock", Why: why, Impossible: true}}
+	unread := plan.Unread{Name: "the lock", Why: why, Impossible: true}
+	return Contents{Set: plan.Set{Unread: []plan.Unread{unread}}, Pythons: pythons}
 }
 
 // offered returns an error for the first of some names that a file does not have.

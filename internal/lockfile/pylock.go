@@ -54,8 +54,7 @@ func Pylock(text []byte, dir string, choice Choice) (c Contents, _ error) {
 	c.Unchosen = append(lists.Except(lock.Extras, choice.Extras), lists.Except(lock.Groups, chosen)...)
 	markers := pypi.NewMarkers(choice.Platform, choice.Extras, chosen)
 	if !anyHolds(markers, lock.Environments) {
-		c.Unread = lockedForOthers(lock.Environments)
-		return c, nil
+		return lockedForOthers(lock.Environments, lock.Pythons), nil
 	}
 	seen := map[string]bool{}
 	for _, p := range lock.Packages {

@@ -79,8 +79,7 @@ func uvLock(text []byte, dir string, choice Choice) (c Contents, _ error) {
 	}
 	markers := pypi.NewMarkers(choice.Platform, chosen, nil)
 	if c.Pythons, c.Project = lock.Pythons, dir; !anyHolds(markers, lock.Supported) {
-		c.Unread = lockedForOthers(lock.Supported)
-		return c, nil
+		return lockedForOthers(lock.Supported, lock.Pythons), nil
 	}
 	byName, taken := map[string][]*uvPackage{}, map[string]*uvPackage{}
 	for _, p := range lock.Package {

@@ -44,9 +44,6 @@ const maxHeld = 256 << 20
 func (r *Reader) conda(file plan.CondaPackage) *condaPackage {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.condas == nil {
-		r.condas = map[string]*condaPackage{}
-	}
 	if r.condas[file.URL] == nil {
 		r.condas[file.URL] = &condaPackage{CondaPackage: file, reader: r}
 	}

@@ -21,13 +21,23 @@ type Reader struct {
 	Client *fetch.Client
 	// NoCache neither uses nor keeps what other runs have read.
 	NoCache bool
-	// Progress may be nil. It is called from one goroutine at a time.
-	Progress func(step string)
+	// progress may be nil. It is called from one goroutine at a time.
+	progress func(step string)
 
 	mu     sync.Mutex
 	wheels map[string]*wheel // by URL, as are
 	condas map[string]*condaPackage
 	meter  meter
+	// streams has a token for each wheel whose libraries are being read, as that takes up to 200 MB.
+	streams chan struct{}
+}
+
+// NewReader returns one that the caller closes.
+func NewReader(noCache bool, progress func(step string)) *Reader {
+	return &Reader{
+		Client: &fetch.Client{}, NoCache: noCache, progress: progress,
+		wheels: map[string]*wheel{}, condas: map[string]*condaPackage{}, streams: make(chan struct{}, 3),
+	}
 }
 
 // Options says how much is read.
@@ -103,9 +113,6 @@ func (r *Reader) Requires(ctx context.Context, file plan.Wheel) ([]string, error
 func (r *Reader) wheel(file plan.Wheel) *wheel {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.wheels == nil {
-		r.wheels = map[string]*wheel{}
-	}
 	if r.wheels[file.URL] == nil {
 		r.wheels[file.URL] = &wheel{Wheel: file, reader: r, framework: framework.Of(python.FamilyOf(file.Name))}
 	}

@@ -33,9 +33,9 @@ func (m metered) Read(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.meter.done += int64(n)
-	if percent := r.meter.done * 100 / max(r.meter.total, 1); percent != r.meter.percent && r.Progress != nil {
+	if percent := r.meter.done * 100 / max(r.meter.total, 1); percent != r.meter.percent && r.progress != nil {
 		r.meter.percent = percent
-		r.Progress(fmt.Sprintf("reading device code: %d%% of %s, now in %s",
+		r.progress(fmt.Sprintf("reading device code: %d%% of %s, now in %s",
 			percent, words.Bytes(uint64(r.meter.total)), m.name))
 	}
 	return n, err
@@ -45,7 +45,7 @@ func (m metered) Read(p []byte) (int, error) {
 func (r *Reader) Say(step string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.Progress != nil {
-		r.Progress(step)
+	if r.progress != nil {
+		r.progress(step)
 	}
 }

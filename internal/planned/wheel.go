@@ -134,9 +134,14 @@ func (w *wheel) fetchTexts(ctx context.Context, members ...remotezip.Member) err
 // fetchLibraries is fetchTexts for libraries, of which only a summary stays.
 func (w *wheel) fetchLibraries(ctx context.Context, members []remotezip.Member) error {
 	members = lists.Where(members, func(m remotezip.Member) bool { return w.summary(m.Name) == nil })
+	if len(members) == 0 {
+		return nil
+	}
 	for _, m := range members {
 		w.reader.expect(m.Size)
 	}
+	w.reader.streams <- struct{}{}
+	defer func() { <-w.reader.streams }()
 	return w.archive.Each(ctx, members, func(m remotezip.Member, content io.Reader) error {
 		s, err := summarise(metered{content, w.reader, w.Name + " " + w.Version}, m.Size)
 		if err == nil {

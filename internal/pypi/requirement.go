@@ -114,6 +114,12 @@ func (r Requirement) Accepts(version string) bool {
 	return python.Requirement{Versions: r.Versions}.Accepts(version)
 }
 
+// Public leaves out a version's label, such as +cu126.
+func Public(version string) string {
+	version, _, _ = strings.Cut(version, "+")
+	return version
+}
+
 // cutWord splits a text after the letters, digits and given punctuation that it begins with.
 func cutWord(text, punctuation string) (word, rest string) {
 	rest = strings.TrimLeftFunc(text, func(c rune) bool {

@@ -44,6 +44,9 @@ func (p Python) Resolver() Resolver {
 			chosen = pip{p, chosen}
 		}
 	}
+	if _, isOurs := chosen.(fromIndex); !isOurs {
+		chosen = notHeldBack{chosen, p}
+	}
 	constraints := lists.FlatMap(p.Index.Constraints, func(file string) []string {
 		return lockfile.Constraints(file, p.Platform)
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/gpuready/gpuready/internal/installer"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/plan"
+	"github.com/gpuready/gpuready/internal/pypi"
 	"github.com/gpuready/gpuready/report"
 )
 
@@ -38,7 +39,7 @@ func (s *search) command(requirements []report.Requirement, removed []string, ma
 		tool.Always = []string{"--index-url", withoutLogin(s.IndexURL)}
 	}
 	if len(plain) > 0 && len(makers) > 0 { // which keeps this step from replacing it
-		plain = append(plain, public(host.Text))
+		plain = append(plain, pypi.Public(host.Text))
 	}
 	if len(plain) > 0 {
 		steps = append(steps, s.withCUDA(tool, tool.Add(plain...), major))

@@ -24,7 +24,7 @@ func (s *search) makersWheels() []framework.Wheel {
 	_, index := choose.Host()
 	wheels := choose.Wheels(index, s.needs, lists.Map(s.wishes, wish.family))
 	for _, w := range lists.Where(s.wishes, wish.isHost) {
-		allowed, label := termOf(w.Name, public(w.Versions)), labelOf(w.Versions)
+		allowed, label := termOf(w.Name, pypi.Public(w.Versions)), labelOf(w.Versions)
 		wheels = lists.Where(wheels, func(wheel framework.Wheel) bool {
 			first := wheel.Series().String() + ".0"
 			return (allowed.Accepts(wheel.Latest) || allowed.Accepts(first)) &&
@@ -50,7 +50,7 @@ func (s *search) onMakersIndex(ctx context.Context, usual *trial) (*trial, error
 			continue
 		}
 		for i := range l.asked {
-			l.asked[i].Versions = public(l.asked[i].Versions)
+			l.asked[i].Versions = pypi.Public(l.asked[i].Versions)
 		}
 		l.limits = []term{termOf(host, "=="+wheel.Series().String()+".*")} // the stand-in's cuDNN is not the real one
 		switch err := s.resolve(ctx, l); {
@@ -155,7 +155,7 @@ func (s *search) fromMakers(
 	for _, name := range append([]string{host}, s.companionsAmong(names)...) {
 		versions := ""
 		if name == host {
-			versions = "==" + public(version) + "+" + wheel.Name
+			versions = "==" + pypi.Public(version) + "+" + wheel.Name
 		} else if forHost := framework.Of(name).Builds.ForHost; forHost != nil {
 			versions = forHost(wheel.Series())
 		}

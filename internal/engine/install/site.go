@@ -13,7 +13,6 @@ import (
 	"github.com/gpuready/gpuready/internal/compat"
 	"github.com/gpuready/gpuready/internal/engine"
 	"github.com/gpuready/gpuready/internal/engine/doctor"
-	"github.com/gpuready/gpuready/internal/fetch"
 	"github.com/gpuready/gpuready/internal/installer"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/machine"
@@ -32,11 +31,6 @@ type Settings struct {
 	Python, Platform, Installer, IndexURL string
 	// Reader fetches the packages.
 	Reader *planned.Reader
-}
-
-// NewReader returns one that the caller closes. progress may be nil.
-func NewReader(noCache bool, progress func(step string)) *planned.Reader {
-	return &planned.Reader{Client: &fetch.Client{}, NoCache: noCache, Progress: progress}
 }
 
 // A site is where packages would be installed.

@@ -11,6 +11,7 @@ import (
 	"github.com/gpuready/gpuready/internal/compat"
 	"github.com/gpuready/gpuready/internal/framework"
 	"github.com/gpuready/gpuready/internal/lists"
+	"github.com/gpuready/gpuready/internal/pypi"
 	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/resolve"
 	"github.com/gpuready/gpuready/internal/simple"
@@ -25,8 +26,8 @@ func (s *search) whyNotNewest(ctx context.Context, t *trial) string {
 		wished[i].Versions = w.Versions
 	}
 	for _, w := range hostLast(wished) {
-		have, all := public(s.versionIn(t.line.set, w.Name)), s.releases(ctx, w)
-		if len(all) > 0 && python.CompareVersions(public(all[0].Version), have) > 0 {
+		have, all := pypi.Public(s.versionIn(t.line.set, w.Name)), s.releases(ctx, w)
+		if len(all) > 0 && python.CompareVersions(pypi.Public(all[0].Version), have) > 0 {
 			return s.whyNot(ctx, t, all[0])
 		}
 	}

@@ -115,9 +115,3 @@ func hostLast(terms []term) []term {
 	isWithHost := func(t term) bool { return wish{term: t}.isWithHost() }
 	return append(lists.Without(terms, isWithHost), lists.Where(terms, isWithHost)...)
 }
-
-// public leaves out a version's label.
-func public(version string) string {
-	version, _, _ = strings.Cut(version, "+")
-	return version
-}
