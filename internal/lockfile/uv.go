@@ -126,7 +126,8 @@ func defaultGroups(dir string) []string {
 			}
 		}
 	}
-	_ = decodeTOML(fetch.ReadSettings(filepath.Join(dir, "pyproject.toml")), &project) // a lock may be checked without it
+	text := fetch.ReadSettings(filepath.Join(dir, "pyproject.toml"))
+	_ = decodeTOML(text, &project) // a lock may be checked without it
 	switch groups := project.Tool.UV.Groups.(type) {
 	case string:
 		return []string{allGroups}

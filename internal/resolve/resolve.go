@@ -90,7 +90,7 @@ func (r *run) call(ctx context.Context, program string, args ...string) (output 
 	case ctx.Err() != nil:
 		return nil, "", ctx.Err()
 	case max(len(stdout.data), len(stderr.data)) > maxOutput:
-		return nil, "", fmt.Errorf("%s printed more than the limit of %s", filepath.Base(program), words.Bytes(maxOutput))
+		return nil, "", fmt.Errorf("%s printed more than the limit of %d MiB", filepath.Base(program), maxOutput>>20)
 	case limited.Err() != nil:
 		return nil, "", fmt.Errorf("%w: %s gave no answer in %v", ErrOffline, filepath.Base(program), longestRun)
 	}

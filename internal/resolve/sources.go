@@ -138,8 +138,9 @@ func (w withoutSources) sourcesIn(ctx context.Context, set *plan.Set, isKnown ma
 
 func (w withoutSources) read(ctx context.Context, r simple.Release, extras []string) source {
 	inside, err := w.Index.ReadSource(ctx, r.Sources[0].URL)
+	isOnIndex := func(r pypi.Requirement) bool { return r.URL == "" }
 	return source{
 		plan.Unread{Name: r.Name, Version: r.Version, Why: plan.FromSource, MayUseGPU: err != nil || inside.HasKernels},
-		lists.Where(pypi.Holding(inside.Requires, w.Platform, extras), func(r pypi.Requirement) bool { return r.URL == "" }),
+		lists.Where(pypi.Holding(inside.Requires, w.Platform, extras), isOnIndex),
 	}
 }

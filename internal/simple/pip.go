@@ -20,7 +20,7 @@ func OfPip(prefix string) Settings {
 	get := func(key string) string {
 		return cmp.Or(os.Getenv("PIP_"+strings.ToUpper(strings.ReplaceAll(key, "-", "_"))), values[key])
 	}
-	links := lists.Map(strings.Fields(get("find-links")), func(link string) string { return fetch.AddressOf(link, ".") })
+	links := lists.Map(strings.Fields(get("find-links")), func(at string) string { return fetch.AddressOf(at, ".") })
 	return Settings{
 		Default: get("index-url"), Extra: strings.Fields(get("extra-index-url")), FindLinks: links,
 		NoIndex: isTrue(get("no-index")), Pre: isTrue(get("pre")), Constraints: strings.Fields(get("constraint")),

@@ -53,8 +53,8 @@ func Check(ctx context.Context, t engine.Target, request CheckRequest) (*report.
 	}
 	set, err := s.complete(ctx, contents, request, answer.Planned)
 	if len(contents.Ignored) > 0 {
-		s.assume(words.List(contents.Ignored)+" has no effect on the line of a package: pip passes over it, as is done "+
-			"here, and uv refuses it", "put it on a line of its own")
+		s.assume(words.List(contents.Ignored)+" has no effect on the line of a package: pip passes over it, "+
+			"as is done here, and uv refuses it", "put it on a line of its own")
 	}
 	answer.Planned.Python, answer.Planned.Platform = s.platform.Python, s.describePlatform()
 	if refusal, known := refusalOf(err); known {
