@@ -60,7 +60,7 @@ func (l *Load) bind(library *Library, scope []*Library) binding {
 			r.files = append(r.files, candidate.File)
 		}
 	}
-	known, key := l.process.system.bindings, bindingKey{library.File, r.musl}
+	known, key := l.process.system.m.Derived(), bindingKey{library.File, r.musl}
 	if earlier, ok := known.Load(key); ok {
 		if b := earlier.(binding); !slices.ContainsFunc(b.providers, r.lacks) {
 			return r.retry(b)

@@ -24,7 +24,6 @@ type System struct {
 	cpu       func() cpu
 	emulated  []string // the other processors whose programs Windows or macOS runs
 	knownDLLs func() []string
-	bindings  *sync.Map // bindingKey to binding
 
 	// The processes of one answer search for the same few names, thousands of times in all.
 	files    parallel.Memo[string, candidate]
@@ -36,7 +35,7 @@ type System struct {
 
 // Of returns a machine's loader.
 func Of(m *machine.Machine) *System {
-	s := &System{m: m, bindings: &sync.Map{}, cpu: sync.OnceValue(func() cpu { return readCPU(m) })}
+	s := &System{m: m, cpu: sync.OnceValue(func() cpu { return readCPU(m) })}
 	switch m.OS {
 	case machine.Windows:
 		s.Format = object.PE
@@ -51,12 +50,11 @@ func Of(m *machine.Machine) *System {
 	return s
 }
 
-// On returns the same loader on the same machine with other variables or
-// links. It keeps what is known about symbols.
+// On returns the same loader on the same machine with other variables or links.
 func (s *System) On(m *machine.Machine) *System {
 	return &System{
 		Arch: s.Arch, Libc: s.Libc, Version: s.Version, Format: s.Format,
-		m: m, linker: s.linker, cpu: s.cpu, emulated: s.emulated, knownDLLs: s.knownDLLs, bindings: s.bindings,
+		m: m, linker: s.linker, cpu: s.cpu, emulated: s.emulated, knownDLLs: s.knownDLLs,
 	}
 }
 

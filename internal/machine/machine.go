@@ -143,4 +143,8 @@ type sharedAnswers struct {
 	keys       parallel.Memo[string, Key]
 	exports    parallel.Memo[string, *exportedKey]
 	unrecorded sync.Map // the names that a snapshot had no answer for
+	derived    sync.Map
 }
+
+// Derived keeps what has been worked out from objects alone, and so holds in every view of the machine.
+func (m *Machine) Derived() *sync.Map { return &m.shared.derived }

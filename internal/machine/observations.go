@@ -4,6 +4,7 @@ import (
 	"hash/fnv"
 	"path"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gpuready/gpuready/internal/lists"
@@ -104,12 +105,17 @@ func (m *Machine) Fixed() *Machine {
 func (m *Machine) Trail() ([]Observation, time.Time) {
 	m.trail.mu.Lock()
 	defer m.trail.mu.Unlock()
-	// The note of a listing holds all that the folder's own note does.
+	// The note of a listing holds all that the folder's own note does, and which names are not in it.
 	listed := map[string]bool{}
 	for _, o := range m.trail.asked {
 		listed[o.Name] = listed[o.Name] || o.Question == askedList && !isVirtual(o.Name)
 	}
-	implied := func(o Observation) bool { return o.Question == askedInfo && listed[o.Name] }
+	missed, seen := digestOf(nil, syscall.ENOENT), map[Observation]bool{}
+	implied := func(o Observation) bool {
+		repeated := seen[o]
+		seen[o] = true
+		return repeated || o.Question == askedInfo && (listed[o.Name] || o.Digest == missed && listed[path.Dir(o.Name)])
+	}
 	var all []Observation
 	for question := range m.trail.variables {
 		all = append(all, m.observeVariable(question))

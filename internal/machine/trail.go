@@ -31,13 +31,17 @@ func isVirtual(name string) bool {
 	return Within(name, "/proc") || Within(name, "/sys") || Within(name, "/dev") && !Within(name, "/dev/shm")
 }
 
-func (t *trail) note(o Observation, changed int64, answer []byte, err error) {
+func digestOf(answer []byte, err error) uint64 {
 	digest := fnv.New64a()
 	if err != nil {
 		answer = []byte(Cause(err).Error())
 	}
 	digest.Write(answer)
-	o.Digest = digest.Sum64()
+	return digest.Sum64()
+}
+
+func (t *trail) note(o Observation, changed int64, answer []byte, err error) {
+	o.Digest = digestOf(answer, err)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.asked = append(t.asked, o)

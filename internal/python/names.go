@@ -65,6 +65,6 @@ func (e *Environment) isLibraryName(name string) bool {
 		return strings.EqualFold(path.Ext(name), ".dll") || strings.EqualFold(path.Ext(name), ".pyd")
 	}
 	_, after, ok := strings.Cut(path.Base(name), ".so.")
-	return strings.HasSuffix(name, ".so") || e.OS == machine.MacOS && strings.HasSuffix(name,
-		".dylib") || ok && strings.Trim(after, "0123456789.") == ""
+	return strings.HasSuffix(name, ".so") || ok && strings.Trim(after, digits+".") == "" ||
+		e.OS == machine.MacOS && strings.HasSuffix(name, ".dylib")
 }

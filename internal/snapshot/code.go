@@ -28,12 +28,12 @@ func (b *builder) code(code *gpucode.Code, units map[[2]int64]gpucode.Unit) *cod
 	for i, c := range code.Containers {
 		entries := lists.Map(c.Entries, entryOf)
 		shape := shapeRecord{c.Section, b.text(c.Name), c.Relocatable, c.Private, c.Empty, entries}
-		key := fmt.Sprint(shape)
-		index, seen := indices[key]
-		if !seen {
-			index, indices[key], r.Shapes = len(r.Shapes), len(r.Shapes), append(r.Shapes, shape)
-		}
-		if len(r.Order) == 0 || r.Order[len(r.Order)-1][0] != index {
+		if i == 0 || !shape.equals(r.Shapes[r.Order[len(r.Order)-1][0]]) {
+			key := fmt.Sprint(shape)
+			index, seen := indices[key]
+			if !seen {
+				index, indices[key], r.Shapes = len(r.Shapes), len(r.Shapes), append(r.Shapes, shape)
+			}
 			r.Order = append(r.Order, [2]int{index, 0})
 		}
 		r.Order[len(r.Order)-1][1]++
@@ -42,6 +42,11 @@ func (b *builder) code(code *gpucode.Code, units map[[2]int64]gpucode.Unit) *cod
 		}
 	}
 	return r
+}
+
+func (s shapeRecord) equals(other shapeRecord) bool {
+	return s.Section == other.Section && s.Name == other.Name && s.Relocatable == other.Relocatable &&
+		s.Private == other.Private && s.Empty == other.Empty && slices.Equal(s.Entries, other.Entries)
 }
 
 var variants = []enumName[byte]{{"a", 'a'}, {"f", 'f'}}

@@ -92,8 +92,12 @@ var bindings = []enumName[[2]bool]{
 func (b *builder) importLine(i object.Import) string {
 	binding := nameOf(bindings, [2]bool{i.Weak, i.Lazy})
 	fields := []string{i.Name, i.Version, b.text(i.Library), nameOf(uses, i.Use), binding}
-	withoutTabs := func(field string) string { return strings.Join(words.SplitAny(field, "\t\n"), " ") }
-	return strings.Join(lists.Map(fields, withoutTabs), "\t")
+	for n, field := range fields {
+		if strings.Contains(field, "\t") || strings.Contains(field, "\n") {
+			fields[n] = strings.Join(words.SplitAny(field, "\t\n"), " ")
+		}
+	}
+	return strings.Join(fields, "\t")
 }
 
 func parseImport(line string) object.Import {

@@ -109,8 +109,8 @@ func (d *doctor) conclude(ctx context.Context, judged *judge.Trial) ([]rules.Fin
 	c.cases = slices.Clone(judged.Cases)
 	if b := c.Broken; b != nil {
 		findings = append(findings, container.EntryBroken.Raise(rules.Finding{
-			Message: "the container exits as soon as it " +
-				"starts: " + b.Program + " " + b.Why, Fixes: rules.Advise(b.Fix),
+			Message: "the container exits as soon as it starts: " + b.Program + " " + b.Why,
+			Fixes:   rules.Advise(b.Fix),
 		}))
 	}
 	add := func(more []rules.Finding, cases []*rules.Case, use use, name string) {

@@ -97,8 +97,9 @@ func WithWorst(packages []report.Package, p report.Package) []report.Package {
 
 // askOfOtherGPUs reads what only a GPU would make of the packages, where the machine has none for them.
 // A snapshot of a login node can then answer for a GPU that is named.
-func (d *doctor) askOfOtherGPUs(t engine.Target) {
-	own := t.System()
+func askOfOtherGPUs(t engine.Target, named string) {
+	env, _ := FindPython(t, named) // the doctor's own answer reports an error
+	d, own := &doctor{python: env}, t.System()
 	for api, arch := range map[report.API]string{report.CUDA: "sm_80", report.ROCm: "gfx942"} {
 		builtFor := func(p *python.Package) bool { return p.BuiltFor.API == api }
 		if d.python == nil || len(own.Own(gpuapi.Of(api).Vendor)) > 0 ||

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/gpuready/gpuready/internal/engine"
 	"github.com/gpuready/gpuready/internal/framework"
@@ -20,10 +21,12 @@ import (
 // Record asks all that the doctor may later ask of a snapshot, and returns what its children found.
 func Record(ctx context.Context, t engine.Target, request Request) (probes []snapshot.Probe, err error) {
 	d := &doctor{Request: request, prober: engine.NewProber(t, request.Probing)}
+	var others sync.WaitGroup
+	defer others.Wait()
+	others.Go(func() { askOfOtherGPUs(t, request.Python) })
 	if _, err := d.answer(ctx, t); err != nil {
 		return nil, err
 	}
-	d.askOfOtherGPUs(t)
 	for _, j := range d.jobs {
 		p := snapshot.Probe{Task: j.Request.Task, Library: j.Request.Library, Outcome: j.Outcome}
 		if j.Stack != nil {

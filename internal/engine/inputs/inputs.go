@@ -35,7 +35,7 @@ const (
 	DeviceCode
 )
 
-// An File is one file to check or inspect.
+// A File is one file to check or inspect.
 type File struct {
 	Path string
 	Kind Kind
@@ -109,9 +109,8 @@ func mayBeInput(e machine.Entry) bool {
 // nothingIn is the error for paths that hold nothing to judge, as the layers of a container image seem to.
 func nothingIn(m *machine.Machine, paths, packages []string) error {
 	if len(packages) > 0 {
-		return fmt.Errorf("the folder holds only packages, which are not opened unless they are named: name %s "+
-			"itself",
-			packages[0])
+		return fmt.Errorf("the folder holds only packages, which are not opened unless they are named: "+
+			"name %s itself", packages[0])
 	}
 	for _, name := range paths {
 		dir := m.Abs(name)

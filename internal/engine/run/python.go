@@ -9,6 +9,7 @@ import (
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/pyimport"
+	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/rules"
 	"github.com/gpuready/gpuready/internal/words"
 )
@@ -42,7 +43,7 @@ type pythonUse struct {
 func (u pythonUse) ignored() map[string]*string {
 	env := map[string]*string{}
 	if u.noVariables {
-		env["PYTHONPATH"], env["PYTHONNOUSERSITE"] = nil, nil
+		env["PYTHONPATH"], env["PYTHONNOUSERSITE"], env[python.HomeVariable] = nil, nil, nil
 	}
 	if u.noUserSite {
 		env["PYTHONNOUSERSITE"] = new("1")
@@ -136,7 +137,7 @@ func (r *runner) mayUse(t *judge.Trial) []*rules.Case {
 			slices.ContainsFunc(t.Cases, func(c *rules.Case) bool { return provides(c, module) }) {
 			return false
 		}
-		return r.python.Package(strings.ToLower(strings.ReplaceAll(module, "_", "-"))) != nil ||
+		return r.python.Package(python.NormalName(module)) != nil ||
 			slices.ContainsFunc(r.python.Path, func(dir string) bool {
 				return hasModule(t.System.Machine, dir, module)
 			})

@@ -14,6 +14,7 @@ import (
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
+	"github.com/gpuready/gpuready/internal/parallel"
 	"github.com/gpuready/gpuready/internal/pyimport"
 	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/rules"
@@ -123,7 +124,7 @@ func (r *runner) identify(m *machine.Machine) {
 // For Python, the cases of its packages follow, and last one for the rest of its environment.
 func (r *runner) judge(s *system.System) *judge.Trial {
 	cases := lists.Map(r.load(s), func(w *workload.Workload) *rules.Case { return pyrules.NewCase(s, w) })
-	t := judge.NewTrial(s, cases, lists.FlatMap(cases, judge.Case), r.judge)
+	t := judge.NewTrial(s, cases, slices.Concat(parallel.Map(cases, judge.Case)...), r.judge)
 	if r.python != nil {
 		rest := rules.NewCase(s, workload.New(s, "the Python environment", s.Bare()))
 		t.Findings = pyrules.WithEnvironment(t.Findings, r.python.On(s.Machine), rest, t.Cases[1:])
