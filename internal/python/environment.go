@@ -59,6 +59,8 @@ type Environment struct {
 	SeesBase bool
 
 	specs Specs
+	// named holds the first of Packages that has each name.
+	named map[string]*Package
 	// sites are the folders of Path in which cuda-pathfinder looks, in its order.
 	sites []string
 	// extra is PYTHONPATH as it was read, and user the user site, if that is on.
@@ -132,9 +134,7 @@ func read(m *machine.Machine, at place, active bool, specs Specs) *Environment {
 func (e *Environment) CondaPrefix() string { return cmp.Or(e.condaPrefix, e.Prefix) }
 
 // Package returns the installed package of that name, or nil.
-func (e *Environment) Package(name string) *Package {
-	return lists.First(e.Packages, func(p *Package) bool { return p.Name == name })
-}
+func (e *Environment) Package(name string) *Package { return e.named[name] }
 
 // Family returns an installed package of that family, or nil.
 func (e *Environment) Family(family string) *Package {

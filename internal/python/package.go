@@ -80,7 +80,7 @@ func NormalName(name string) string {
 }
 
 func (e *Environment) readPackages(m, watched *machine.Machine) {
-	seen := map[string]*Package{}
+	e.named = map[string]*Package{}
 	var all []*Package
 	for _, site := range e.Path {
 		entries, _ := watched.List(site)
@@ -90,9 +90,9 @@ func (e *Environment) readPackages(m, watched *machine.Machine) {
 				continue
 			}
 			p.Spec = e.specs.of(p.Family)
-			switch first := seen[p.Name]; {
+			switch first := e.named[p.Name]; {
 			case first == nil:
-				seen[p.Name], e.Packages, all = p, append(e.Packages, p), append(all, p)
+				e.named[p.Name], e.Packages, all = p, append(e.Packages, p), append(all, p)
 			case first.Site == site:
 				all = append(all, p)
 			case first.Hides == nil && (e.IsUserSite(first.Site) || slices.Contains(e.extra, first.Site)):
@@ -104,6 +104,7 @@ func (e *Environment) readPackages(m, watched *machine.Machine) {
 	if len(all) > len(e.Packages) {
 		for i, records := range lists.GroupBy(all, func(p *Package) string { return p.Name }) {
 			e.Packages[i] = current(m, records)
+			e.named[records[0].Name] = e.Packages[i]
 		}
 	}
 }
@@ -207,48 +208,8 @@ func (p *Package) readMetadata(m *machine.Machine) (unsound string) {
 	return ""
 }
 
-// Needs reports whether the package always requires another.
-func (p *Package) Needs(name string) bool {
-	return slices.ContainsFunc(p.Requires, func(r Requirement) bool { return r.Name == name && !r.Optional })
-}
-
-// Requiring returns the packages that always require p.
-func (e *Environment) Requiring(p *Package) []*Package {
-	return lists.Where(e.Packages, func(other *Package) bool { return other.Needs(p.Name) })
-}
-
 // PublicVersion leaves out the local label: 2.5.1 for 2.5.1+cu124.
 func (p *Package) PublicVersion() string {
 	public, _, _ := strings.Cut(p.Version, "+")
 	return public
-}
-
-// Required returns some packages and the installed ones that they always require, directly or not.
-func (e *Environment) Required(packages ...*Package) []*Package {
-	all := slices.Clone(packages)
-	for i := 0; i < len(all); i++ {
-		for _, r := range all[i].Requires {
-			if other := e.Package(r.Name); other != nil && !r.Optional {
-				all = lists.AppendNew(all, other)
-			}
-		}
-	}
-	return all
-}
-
-// Dependencies returns the installed packages that p asks for, directly or not, extras included.
-func (e *Environment) Dependencies(p *Package) []*Package {
-	all := []*Package{p}
-	for i := 0; i < len(all); i++ {
-		for _, r := range all[i].Requires {
-			// The extras of a dependency are mostly for its own tests and documents.
-			if r.Optional && i > 0 && all[i].Name != "cuda-toolkit" {
-				continue
-			}
-			if other := e.Package(r.Name); other != nil {
-				all = lists.AppendNew(all, other)
-			}
-		}
-	}
-	return all[1:]
 }

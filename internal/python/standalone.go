@@ -35,7 +35,9 @@ func (e *Environment) addStandalone(m *machine.Machine) {
 	for _, p := range found {
 		e.markRequired(p.Name, served)
 	}
-	e.Packages = append(e.Packages, lists.Where(found, isWanted)...)
+	for _, p := range lists.Where(found, isWanted) {
+		e.Packages, e.named[p.Name] = append(e.Packages, p), cmp.Or(e.named[p.Name], p)
+	}
 }
 
 // markRequired marks all that one of conda's packages requires, directly or not.
