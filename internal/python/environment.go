@@ -58,6 +58,9 @@ type Environment struct {
 	// SeesBase means that a virtual environment also imports from the installation that it was made from.
 	SeesBase bool
 
+	// Overrides are the changes of variables that stand for the interpreter's options, such as -E. On keeps them.
+	Overrides map[string]*string
+
 	specs Specs
 	// named holds the first of Packages that has each name.
 	named map[string]*Package
@@ -103,10 +106,15 @@ func Find(m *machine.Machine, name string, specs Specs) (*Environment, error) {
 
 // On returns the environment as it is on a machine whose variables may differ.
 func (e *Environment) On(m *machine.Machine) *Environment {
+	if len(e.Overrides) > 0 {
+		m = m.WithEnv(e.Overrides)
+	}
 	if slices.Equal(e.extra, pythonPath(m)) && slices.Equal(e.user, e.userSite(m)) && e.home == m.Getenv(HomeVariable) {
 		return e
 	}
-	return read(m, place{e.Prefix, e.Interpreter}, e.Active, e.specs)
+	again := read(m, place{e.Prefix, e.Interpreter}, e.Active, e.specs)
+	again.Overrides = e.Overrides
+	return again
 }
 
 func read(m *machine.Machine, at place, active bool, specs Specs) *Environment {

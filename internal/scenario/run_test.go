@@ -3,6 +3,7 @@ package scenario_test
 import (
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -152,6 +153,28 @@ func TestRunFindsPythonBehindAnyCommand(t *testing.T) {
 		expectRun(t, prepare(t, r, all(name)), "export LD_LIBRARY_PATH=/opt/cuda/lib64", "")
 	}
 	expectRun(t, prepare(t, r, all("env", "LD_LIBRARY_PATH=/mine", "python")), "", "")
+}
+
+func TestRunHeedsTheOptionsThatHideVariablesAndTheUserSite(t *testing.T) {
+	for _, c := range []struct{ variable, value, hides, cause string }{
+		{"PYTHONHOME", "/nowhere", "-E -I", "python-broken"},
+		{"PYTHONPATH", "/home/user/.local/lib/python3.12/site-packages", "-E -I", "library-missing"},
+		{"PYTHONUSERBASE", "/home/user/.local", "-s -I", "library-missing"},
+	} {
+		r := testkit.NewRoot(t)
+		r.NVIDIA("550.54.14", testkit.RTX3090)
+		p := r.Python("/opt/python")
+		r.Env["HOME"], r.Env[c.variable] = "/elsewhere", c.value
+		p.Site = "/home/user/.local/lib/python3.12/site-packages"
+		p.Package("cupy-cuda12x", "13.3.0", map[string]testkit.ELF{"cupy_backends/cuda/api/runtime" + testkit.PythonModule: {Needs: all("libcudart.so.12")}})
+		for _, option := range all("-u", "-E", "-I", "-s") {
+			answer := prepare(t, r, all(p.Prefix+"/bin/python", option, "-c", "import cupy"))
+			found := slices.ContainsFunc(answer.Findings, func(f report.Finding) bool { return f.Code == c.cause })
+			if found == strings.Contains(c.hides, option) {
+				t.Errorf("%s with %s: %s", option, c.variable, asJSON(t, answer))
+			}
+		}
+	}
 }
 
 func TestRunBlamesOnlyPackagesThatMayBeImported(t *testing.T) {

@@ -110,7 +110,7 @@ func (r *runner) identify(m *machine.Machine) {
 	if c.isPython {
 		r.python, _ = python.Find(m.WithEnv(c.ignored()), c.program, framework.All.Specs())
 		if r.python != nil { // without one it is a plain program
-			c.program = r.python.Interpreter
+			c.program, r.python.Overrides = r.python.Interpreter, c.ignored()
 		}
 	}
 	file, err := m.Object(c.program)
