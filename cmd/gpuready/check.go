@@ -14,37 +14,13 @@ import (
 	"github.com/gpuready/gpuready/internal/lockfile"
 	"github.com/gpuready/gpuready/internal/render"
 	"github.com/gpuready/gpuready/internal/words"
+	"github.com/gpuready/gpuready/report"
 	"github.com/gpuready/gpuready/suggest"
 )
 
 func checkCommand(out *output) *cobra.Command {
-	var options gpuready.CheckOptions
-	var planned suggest.CheckOptions
-	var require []string
+	c := checking{out: out}
 	var each bool
-	check := func(cmd *cobra.Command, paths []string) error {
-		if options.Machine.Image == nil && options.Program == "" && lists.All(paths, suggest.Takes) {
-			planned.Files, planned.Machine, planned.Require = paths, options.Machine, apis(require)
-			return checkPlanned(cmd.Context(), out, planned)
-		} else if options.Machine.Image != nil && len(require) > 0 {
-			return errors.New("to require an API of an image, use gpuready doctor --image with --require")
-		} else if flag := lists.First(plannedFlags, cmd.Flags().Changed); flag != "" {
-			return fmt.Errorf("--%s is only for requirements, a lock file or a wheel's URL, but one of the "+
-				"paths is something else or does not exist", flag)
-		} else if slices.ContainsFunc(paths, lockfile.IsURL) {
-			return errors.New("a URL cannot be checked together with other kinds of file: check it separately")
-		}
-		options.Paths = paths
-		if out.isFleet(options.Machine) {
-			return showFleet(cmd.Context(), out, options.Machine, gpuready.CheckFleet, options)
-		}
-		options.Progress = progress()
-		answer, err := withProgress(cmd.Context(), gpuready.Check, options)
-		if err != nil {
-			return err
-		}
-		return show(out, answer, answer.Verdict, render.Check)
-	}
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Say whether files will load and run, here or on another GPU",
@@ -64,42 +40,75 @@ With --image and no PATH, what the image starts is judged.`,
   gpuready check dist/kernels.whl --gpu T4 --gpu "RTX 5090" --driver 570
   gpuready check uv.lock --gpu T4 --driver 550 --require cuda`,
 		Args: func(cmd *cobra.Command, paths []string) error {
-			if options.Machine.Image != nil {
+			if c.files.Machine.Image != nil {
 				return nil
 			}
 			return leastArgs(1, "the files or folders to check")(cmd, paths)
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if each && len(paths) > 1 {
-				return oneByOne(out, paths, func(path string) error { return check(cmd, []string{path}) })
+				return oneByOne(out, paths, func(path string) error { return c.check(cmd, []string{path}) })
 			}
-			return check(cmd, paths)
+			return c.check(cmd, paths)
 		},
 	}
-	cmd.Flags().StringVar(&options.Program, "program", "", "the `executable` that will open the libraries")
+	cmd.Flags().StringVar(&c.files.Program, "program", "", "the `executable` that will open the libraries")
 	cmd.Flags().BoolVar(&each, "each", false, "judge each path by itself, as for the lock files of several projects")
-	machineFlags(cmd, &options.Machine)
-	glibcFlag(cmd, &options.Machine)
-	imageFlag(cmd, &options.Machine)
+	machineFlags(cmd, &c.files.Machine)
+	glibcFlag(cmd, &c.files.Machine)
+	imageFlag(cmd, &c.files.Machine)
 	fleetFormatFlag(cmd, out)
-	targetFlags(cmd, &planned.Target)
-	requireFlag(cmd, &require, "for packages, fail")
-	cmd.Flags().StringSliceVar(&planned.Extras, "extra", nil, "also install these `extras` of a lock file")
-	cmd.Flags().StringSliceVar(&planned.Groups, "group", nil, "also install these dependency `groups` of a lock file")
-	cmd.Flags().StringVar(&planned.Environment, "environment", "", "the `name` of one of a pixi.lock's environments")
+	targetFlags(cmd, &c.planned.Target)
+	requireFlag(cmd, &c.require, "for packages, fail")
+	cmd.Flags().StringSliceVar(&c.planned.Extras, "extra", nil, "also install these `extras` of a lock file")
+	cmd.Flags().StringSliceVar(&c.planned.Groups, "group", nil, "also install these dependency `groups` of a lock file")
+	cmd.Flags().StringVar(&c.planned.Environment, "environment", "", "the `name` of one of a pixi.lock's environments")
 	needlessFlag(cmd, "no-probe")
 	return cmd
+}
+
+// checking holds check's flags. Files that are there and packages that are not yet have a call each.
+type checking struct {
+	out     *output
+	files   gpuready.CheckOptions
+	planned suggest.CheckOptions
+	require []string
 }
 
 // plannedFlags mean nothing for files that are there already.
 var plannedFlags = []string{"python", "platform", "installer", "index-url", "require", "extra", "group", "environment"}
 
-func checkPlanned(ctx context.Context, out *output, options suggest.CheckOptions) error {
-	if out.isFleet(options.Machine) {
-		return showFleet(ctx, out, options.Machine, suggest.CheckFleet, options)
+func (c checking) check(cmd *cobra.Command, paths []string) error {
+	const kinds = "requirements, a lock file or a wheel's URL"
+	m, flag := c.files.Machine, lists.First(plannedFlags, cmd.Flags().Changed)
+	others := lists.Without(paths, suggest.Takes)
+	switch {
+	case len(others) == 0 && m.Image == nil && c.files.Program == "":
+		c.planned.Files, c.planned.Machine, c.planned.Require = paths, m, apis(c.require)
+		c.planned.Progress = progress()
+		return showCheck(cmd.Context(), c.out, m, suggest.Check, suggest.CheckFleet, c.planned)
+	case m.Image != nil && len(c.require) > 0:
+		return errors.New("to require an API of an image, use gpuready doctor --image with --require")
+	case flag != "" && len(others) > 0:
+		return fmt.Errorf("--%s is only for %s, and %s is something else or does not exist", flag, kinds, others[0])
+	case flag != "":
+		return fmt.Errorf("--%s is only for %s, without --image and --program", flag, kinds)
+	case slices.ContainsFunc(paths, lockfile.IsURL):
+		return errors.New("a URL cannot be checked together with other kinds of file: check it separately")
 	}
-	options.Progress = progress()
-	answer, err := withProgress(ctx, suggest.Check, options)
+	c.files.Paths, c.files.Progress = paths, progress()
+	return showCheck(cmd.Context(), c.out, m, gpuready.Check, gpuready.CheckFleet, c.files)
+}
+
+func showCheck[O any](
+	ctx context.Context, out *output, m gpuready.Machine,
+	ofOne func(context.Context, O) (*report.Check, error), ofFleet func(context.Context, O) (*report.Fleet, error),
+	options O,
+) error {
+	if out.isFleet(m) {
+		return showFleet(ctx, out, m, ofFleet, options)
+	}
+	answer, err := withProgress(ctx, ofOne, options)
 	if err != nil {
 		return err
 	}
