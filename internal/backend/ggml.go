@@ -8,6 +8,7 @@ import (
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
+	"github.com/gpuready/gpuready/internal/parallel"
 	"github.com/gpuready/gpuready/internal/probe/ggml"
 	"github.com/gpuready/gpuready/internal/probe/wire"
 	"github.com/gpuready/gpuready/internal/words"
@@ -27,6 +28,8 @@ var ggmlFamily = Family{
 }
 
 func findGGML(s *search) (Offer, error) {
+	// The machine remembers them. At an application's first start, this also has the disk read several at once.
+	parallel.Each(s.named(mayHoldGGML), func(name string) { _, _ = s.Machine.Object(name) })
 	s = s.withoutLeftovers()
 	names := s.named(isOfGGML)
 	hasGGML := byFolder(names)
