@@ -34,6 +34,17 @@ void pick("lib").then((answer) => answer.verdict === "failed");`
 			"$1"/release/npm/node_modules/.bin/tsc --strict --noEmit --module node16 typed.mts typed.cts`, string(c), program)
 	})
 
+	t.Run("the manual's commands give a whole lock file", func(t *testing.T) {
+		got := shell(t, t.TempDir(), `
+			export npm_config_cache=$PWD/.npm npm_config_loglevel=silent && echo {} >package.json
+			npm install --offline --save-optional "$1"/dist/gpuready-[a-z]*.tgz
+			npm install --offline "$1"/dist/gpuready-[0-9]*.tgz
+			npm ci --offline && ls node_modules/@gpuready`, string(c))
+		if got != "linux-x64\n" {
+			t.Errorf("npm installed %q", got)
+		}
+	})
+
 	t.Run("an add-on needs no koffi", func(t *testing.T) {
 		got := shell(t, dir, `rm -r node_modules/koffi && node -e '
 			const { load, pickSync } = require("gpuready");

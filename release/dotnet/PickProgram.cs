@@ -64,10 +64,10 @@ internal static class PickProgram
         }
     }
 
+    /// <summary>On Unix a PipeStream reads through a socket, and to start the sockets takes as long as a cached pick.</summary>
     private static string ReadToEnd(StreamReader reader)
     {
         if (reader.BaseStream is not PipeStream pipe) return reader.ReadToEnd();
-        // On Unix a PipeStream reads through a socket, and to start the sockets takes longer than a cached pick.
         using SafeFileHandle handle = new(pipe.SafePipeHandle.DangerousGetHandle(), ownsHandle: false);
         using StreamReader plain = new(new FileStream(handle, FileAccess.Read), Encoding.UTF8);
         return plain.ReadToEnd();
