@@ -2,6 +2,7 @@ package backend
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/gpuready/gpuready/internal/gpulib"
@@ -43,23 +44,27 @@ func findGGML(s *search) (Offer, error) {
 	for dir := range byFolder(names) {
 		offer.Applications[dir] = applicationAmong(s.Machine, folders[dir])
 	}
-	for _, name := range s.Machine.Distinct(s.forThisRuntime(names)) {
-		offer.Candidates = append(offer.Candidates, identify(s.Machine, name)...)
-	}
+	files := s.Machine.Distinct(s.forThisRuntime(names))
+	offer.Candidates = slices.Concat(parallel.Map(files, func(name string) []*Candidate {
+		return identify(s.Machine, name)
+	})...)
 	return offer, nil
 }
 
 // withoutLeftovers leaves out the libraries that a wheel still holds under their plain names, although its module
 // links the private copies. One of those that is lost is kept by name, so that the loss is found.
 func (s *search) withoutLeftovers() *search {
+	beside := lists.First(s.libraries, func(l string) bool { return IsVendored(l) && isOfGGML(l) })
+	if beside == "" {
+		return s
+	}
 	for _, name := range s.named(mayHoldGGML) {
 		module, err := s.Machine.Object(name)
 		if err != nil || !IsPythonModule(name, module) {
 			continue
 		}
 		linked := lists.First(module.Needs, func(need string) bool { return IsVendored(need) && IsApplication(need) })
-		beside := lists.First(s.libraries, func(l string) bool { return IsVendored(l) && isOfGGML(l) })
-		if linked != "" && beside != "" {
+		if linked != "" {
 			rest := *s
 			rest.libraries = lists.AppendNew(lists.Without(s.libraries, func(l string) bool {
 				return IsPartOfApplication(l) && !IsVendored(l)
