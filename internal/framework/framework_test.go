@@ -105,11 +105,12 @@ func TestBuildsAreWellFormed(t *testing.T) {
 
 // mayNameFrameworks has the files that need a framework's name where pick links them, and so cannot import this package.
 var mayNameFrameworks = []string{
-	"archive/package.go",     // which of an uninstalled wheel's requirements may bring a library
-	"backend/onnxruntime.go", // it is also a family of backends, with TensorRT among its providers
-	"probe/wire/wire.go",     // the probe's task for that family
-	"gpulib/components.go",   // the packages that hold TensorRT's libraries
-	"scrub/words.go",         // words that are nobody's name
+	"archive/package.go",            // which of an uninstalled wheel's requirements may bring a library
+	"backend/onnxruntime.go",        // it is also a family of backends, with TensorRT among its providers
+	"backend/onnxruntime_plugin.go", // the plug-ins of that family
+	"probe/wire/wire.go",            // the probe's task for that family
+	"gpulib/components.go",          // the packages that hold TensorRT's libraries
+	"scrub/words.go",                // words that are nobody's name
 }
 
 func TestNoOtherSourceNamesAFramework(t *testing.T) {
