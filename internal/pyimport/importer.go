@@ -41,7 +41,7 @@ func (in *Interpreter) importerOf(installed *python.Package) (Importer, func() [
 
 	linksDriver := recipe.GPUOnlyIfLinked && i.Links(in.System.Platform().CUDADriver)
 	p.PackageFacts = workload.PackageFacts{
-		Whole: p, Project: p.Name, Interpreter: in.Env.Interpreter, HasVulkanBuild: recipe.HasVulkanBuild,
+		Self: p, Project: p.Name, Interpreter: in.Env.Interpreter, HasVulkanBuild: recipe.HasVulkanBuild,
 		GPUOnly: recipe.GPUOnly && installed.BuiltFor.API != report.CPU || linksDriver,
 	}
 	i.Use(installed.BuiltFor)

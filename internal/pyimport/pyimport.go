@@ -153,6 +153,6 @@ func PackageOf(w *workload.Workload) *Package {
 	if w.Package == nil {
 		return nil
 	}
-	p, _ := w.Package.Whole.(*Package)
+	p, _ := w.Package.Self.(*Package)
 	return p
 }

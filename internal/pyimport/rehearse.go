@@ -11,7 +11,7 @@ import (
 func (i Importer) Rehearse(steps func(Importer)) []loader.Problem {
 	w, p := *i.Workload, *i.Package
 	w.Process, w.Loads, w.Package = w.Process.Clone(), slices.Clone(w.Loads), &p.PackageFacts
-	p.Workload, p.Whole = &w, &p
+	p.Workload, p.Self = &w, &p
 	i.Workload, i.Package = &w, &p
 	steps(i)
 	return slices.Collect(w.Finish(p.BuiltFor.API).Problems())

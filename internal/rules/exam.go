@@ -28,8 +28,8 @@ type Exam struct {
 	ExpectGPUs int
 	// DriversOnly leaves out all but the drivers and devices.
 	DriversOnly bool
-	// RAPIDS means that one of its packages is installed.
-	RAPIDS bool
+	// SpillsToRAM means that an installed package moves GPU data to RAM when the GPU is full.
+	SpillsToRAM bool
 	// Compilers are what their probes saw, if they were run.
 	Compilers []Compilation
 

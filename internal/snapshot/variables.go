@@ -3,14 +3,11 @@ package snapshot
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gpuready/gpuready/internal/backend"
 	"github.com/gpuready/gpuready/internal/gpuapi"
-	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/scrub"
 	"github.com/gpuready/gpuready/internal/system"
-	"github.com/gpuready/gpuready/internal/words"
 )
 
 // AskVariables puts among a recording's variables those that the rules read only for some builds,
@@ -52,12 +49,4 @@ func (b *builder) variables(asked map[string]string) map[string]string {
 		}
 	}
 	return kept
-}
-
-// keepsValue leaves out of the registry who owns Windows, and what tells this copy from others.
-func keepsValue(key string, v machine.Value) bool {
-	if strings.HasSuffix(key, `\CURRENTVERSION`) {
-		return words.HasAnyPrefix(v.Name, "Current", "ProductName", "DisplayVersion", "UBR")
-	}
-	return !scrub.IsSecretName(v.Name)
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/machine"
+	"github.com/gpuready/gpuready/internal/scrub"
+	"github.com/gpuready/gpuready/internal/words"
 )
 
 // Subject is what a snapshot was taken of, beside the machine's files.
@@ -89,4 +91,12 @@ func (b *builder) registry(keys map[string]*machine.Key) map[string]*keyRecord {
 		records[strings.ToUpper(b.text(name))] = record
 	}
 	return records
+}
+
+// keepsValue leaves out of the registry who owns Windows, and what tells this copy from others.
+func keepsValue(key string, v machine.Value) bool {
+	if strings.HasSuffix(key, `\CURRENTVERSION`) {
+		return words.HasAnyPrefix(v.Name, "Current", "ProductName", "DisplayVersion", "UBR")
+	}
+	return !scrub.IsSecretName(v.Name)
 }

@@ -51,7 +51,7 @@ func (s *System) MayAnswer(k *Stack) bool {
 
 // Withholds reports whether a device cgroup denies this process every GPU of a stack.
 func (s *System) Withholds(k *Stack) bool {
-	denied := func(node string) bool { return node != "" && errors.Is(s.Machine.Usable(node), syscall.EPERM) }
+	denied := func(node string) bool { return errors.Is(s.Machine.Usable(node), syscall.EPERM) }
 	switch {
 	case len(k.Present) == 0 || s.ControlDevice(k.API) == "":
 		return false
@@ -61,7 +61,7 @@ func (s *System) Withholds(k *Stack) bool {
 		return false
 	}
 	return k.API == report.ROCm && s.kfdRefused && !s.Container ||
-		slices.ContainsFunc(k.Present, func(g *GPU) bool { return denied(g.Node) })
+		slices.ContainsFunc(k.Present, func(g *GPU) bool { return g.Node != "" && denied(s.Node(g.Node)) })
 }
 
 // listOmitsNVIDIA reads a container's device cgroup from a copy of its files, where

@@ -41,7 +41,7 @@ type LoadableModule struct {
 func (s *System) LoadableModules() (modules []LoadableModule) {
 	const most = 200
 	m := s.Machine
-	for _, root := range lists.NonEmpty(m.SplitList(m.Getenv("MODULEPATH"))) {
+	for _, root := range s.listed(m.Getenv("MODULEPATH")) {
 		root = m.Tidy(root)
 		files := slices.Concat(m.Below(root, "*"), m.Below(root, "*/*"), m.Below(root, "*/*/*"))
 		for _, file := range slices.Backward(files) {

@@ -51,7 +51,7 @@ func (s *System) Stack(api report.API, library *loader.Library) *Stack {
 	}
 	k.Granted = lists.Where(k.Present, func(g *GPU) bool { return s.grants(api, g) })
 	// Some schedulers hand GPUs out by the mode of their nodes.
-	closed := func(g *GPU) bool { return g.Node != "" && errors.Is(s.Machine.Usable(g.Node), syscall.EACCES) }
+	closed := func(g *GPU) bool { return g.Node != "" && errors.Is(s.Machine.Usable(s.Node(g.Node)), syscall.EACCES) }
 	if open := lists.Without(k.Granted, closed); len(open) > 0 {
 		k.Granted = open
 	}

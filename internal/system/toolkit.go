@@ -180,7 +180,7 @@ func (s *System) loads(t *Toolkit) bool {
 	if own == "" {
 		return false
 	}
-	got := s.Bare().Open(path.Base(own), loader.OpenOptions{}).Root
+	got := s.Finds(path.Base(own))
 	return got != nil && s.Machine.SameFile(own, got.Path)
 }
 

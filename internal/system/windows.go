@@ -11,7 +11,6 @@ import (
 
 	"github.com/gpuready/gpuready/internal/compat"
 	"github.com/gpuready/gpuready/internal/lists"
-	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/machine"
 )
 
@@ -106,8 +105,7 @@ func (s *System) addAdapter(id, driver string, instance machine.Key) {
 		// Hyper-V lends a guest a part of a GPU under an ID of its own.
 		lent := vendor == microsoft && device == partition
 		// Wine's adapter has no maker, and a driver's library beside it may lead to a real GPU.
-		emulated := strings.HasPrefix(id, "VEN_0000") &&
-			s.Bare().Open(s.Platform().CUDADriver, loader.OpenOptions{}).Root != nil
+		emulated := strings.HasPrefix(id, "VEN_0000") && s.Finds(s.Platform().CUDADriver) != nil
 		s.SeesPCI = s.SeesPCI && !lent && !emulated
 		return
 	}

@@ -57,8 +57,6 @@ func (s *System) DriverHIP() string {
 	numbered := s.Machine.Below(s.Loader.DefaultFolders()[0], "amdhip64_*.dll")
 	files := append([]string{gpuapi.Of(report.ROCm).Entry.Windows}, numbered...)
 	return path.Base(slices.MaxFunc(files, func(a, b string) int {
-		older := gpulib.Of(a)
-		newer := gpulib.Of(b)
-		return older.Version.Compare(newer.Version)
+		return gpulib.Of(a).Version.Compare(gpulib.Of(b).Version)
 	}))
 }

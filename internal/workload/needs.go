@@ -72,13 +72,6 @@ func (w *Workload) ForWindows() bool {
 	return slices.ContainsFunc(w.Loads, isPE)
 }
 
-// mayBeOfDriver reports whether a missing symbol is named as those of NVIDIA's driver are: cuLaunchKernelEx,
-// nvmlInit_v2.
-func mayBeOfDriver(p loader.Problem) bool {
-	rest, ok := strings.CutPrefix(p.Name, "cu")
-	return ok && rest != "" && rest[0] >= 'A' && rest[0] <= 'Z' || strings.HasPrefix(p.Name, "nvml")
-}
-
 // Misses reports whether a load has failed for a library of that name.
 func (w *Workload) Misses(name string) bool {
 	for problem := range w.Problems() {

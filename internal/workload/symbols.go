@@ -120,3 +120,10 @@ func hasKin(p loader.Problem, absent []string) bool {
 	return isC && len(prefix) >= shortest && !slices.ContainsFunc(absent, isKin) &&
 		slices.ContainsFunc(p.NeededBy.Deps, func(dep *loader.Library) bool { return isKin(dep.Name) })
 }
+
+// mayBeOfDriver reports whether a missing symbol is named as those of NVIDIA's driver are: cuLaunchKernelEx,
+// nvmlInit_v2.
+func mayBeOfDriver(p loader.Problem) bool {
+	rest, ok := strings.CutPrefix(p.Name, "cu")
+	return ok && rest != "" && rest[0] >= 'A' && rest[0] <= 'Z' || strings.HasPrefix(p.Name, "nvml")
+}

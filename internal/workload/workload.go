@@ -167,8 +167,8 @@ type PackageFacts struct {
 	SkipsCuDNN bool
 	// OnPath lists the folders that its Python code has put before PATH on Windows.
 	OnPath []string
-	// Whole is the package itself, for pyimport.PackageOf.
-	Whole fmt.Stringer
+	// Self is the package itself, for pyimport.PackageOf.
+	Self fmt.Stringer
 }
 
 // Strays returns the ELF libraries that a build ships and that its own search paths do not lead to. Only on an imagined

@@ -152,7 +152,7 @@ func (d *doctor) conclude(ctx context.Context, judged *judge.Trial) ([]rules.Fin
 			add(judge.Conclude(trial), trial.Cases, e.use, e.Prefix)
 		}
 	}
-	return rules.Fold(lists.Map(findings, c.doubt)), nil
+	return rules.Fold(lists.Map(findings, func(f rules.Finding) rules.Finding { return c.doubt(ctx, f) })), ctx.Err()
 }
 
 // withPlugIns returns a program, and the folder from which it takes ggml's backends.
@@ -175,7 +175,7 @@ func (c *contents) weigh(f rules.Finding, use use, name string) rules.Finding {
 }
 
 // doubt makes an error unsure if a step that could not be followed may mend it.
-func (c *contents) doubt(f rules.Finding) rules.Finding {
+func (c *contents) doubt(ctx context.Context, f rules.Finding) rules.Finding {
 	if f.Severity != report.Error || f.Case == nil || container.Images.Has(f.Rule) {
 		return f
 	}
@@ -186,7 +186,7 @@ func (c *contents) doubt(f rules.Finding) rules.Finding {
 		}
 		searches := g.Variable == "" || g.Variable == f.Case.System.Loader.PathVariable()
 		return slices.ContainsFunc(f.Fixes, sets) || g.Installs && (judge.StopsLoading(f) || f.Case.Package != nil) ||
-			searches && f.Is(cause.LibraryMissing) && holdsAny(f.Case.Machine, f.Subject)
+			searches && f.Is(cause.LibraryMissing) && holdsAny(ctx, f.Case.Machine, f.Subject)
 	})
 	if !found {
 		return f
@@ -197,9 +197,9 @@ func (c *contents) doubt(f rules.Finding) rules.Finding {
 }
 
 // holdsAny reports whether there is a file of one of some names anywhere.
-func holdsAny(m *machine.Machine, names []string) bool {
+func holdsAny(ctx context.Context, m *machine.Machine, names []string) bool {
 	names = lists.Map(names, path.Base)
-	found, _, err := m.Walk(context.Background(), []string{"/"}, func(e machine.Entry) bool {
+	found, _, err := m.Walk(ctx, []string{"/"}, func(e machine.Entry) bool {
 		return slices.Contains(names, e.Name)
 	})
 	return err != nil || len(found) > 0

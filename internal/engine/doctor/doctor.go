@@ -175,7 +175,7 @@ func (d *doctor) exam(s *system.System, loaded subjects) *rules.Exam {
 	}
 	for _, w := range loaded.packages {
 		e.Packages = append(e.Packages, pyrules.NewCase(s, w))
-		e.RAPIDS = e.RAPIDS || framework.Of(pyimport.PackageOf(w).Family).Traits.SpillsToRAM
+		e.SpillsToRAM = e.SpillsToRAM || framework.Of(pyimport.PackageOf(w).Family).Traits.SpillsToRAM
 	}
 	return e
 }

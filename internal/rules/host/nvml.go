@@ -71,7 +71,7 @@ var memoryRatio = &rules.Rule{
 			Message: fmt.Sprintf("%s of RAM is less than %.1f times the %s of GPU memory, which limits spilling to RAM",
 				words.Bytes(ram), leastRatio, words.Bytes(total)),
 		}
-		if e.RAPIDS {
+		if e.SpillsToRAM {
 			f.Severity = report.Warning
 			f.Fixes = rules.Advise("for RAPIDS, use a machine with twice as much RAM as GPU memory, " +
 				"or keep the data small enough for GPU memory")
