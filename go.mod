@@ -18,7 +18,7 @@ require (
 
 require (
 	deps.dev/util/semver v0.0.0-20260727054525-2946ae4a6141
-	github.com/diskfs/go-diskfs v1.9.6
+	github.com/anchore/go-lzo v0.1.0
 	github.com/klauspost/cpuid/v2 v2.4.2
 	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/sylabs/sif/v2 v2.24.2
@@ -27,12 +27,7 @@ require (
 	mvdan.cc/sh/v3 v3.15.0
 )
 
-require (
-	github.com/anchore/go-lzo v0.1.0 // indirect
-	github.com/google/uuid v1.6.0 // indirect
-	github.com/pkg/xattr v0.4.12 // indirect
-	github.com/ulikunitz/xz v0.5.15 // indirect
-)
+require github.com/google/uuid v1.6.0 // indirect
 
 require (
 	golang.org/x/net v0.65.0

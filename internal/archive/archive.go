@@ -14,17 +14,21 @@ import (
 const (
 	// MaxMembers counts files, links and folders.
 	MaxMembers = 1_000_000
+	// MaxName bounds one name or link target, in bytes.
+	MaxName = 4096
 	// maxNameBytes bounds all names and link targets together.
 	maxNameBytes = 128 << 20
-	maxName      = 4096
 	maxMember    = 32 << 30
 	// The content may come to maxExpansion times the archive's size, and always to alwaysAllowed.
 	maxExpansion  = 200
 	alwaysAllowed = 4 << 30
 )
 
-// ErrTooMany is the error for an archive with more than MaxMembers.
-var ErrTooMany = fmt.Errorf("it holds more than %d files", MaxMembers)
+// The errors for an archive past the limits on its members and their names.
+var (
+	ErrTooMany   = fmt.Errorf("it holds more than %d files", MaxMembers)
+	ErrLongNames = errors.New("the names in it are too long")
+)
 
 // A Member is one file, folder or link in an archive.
 type Member struct {

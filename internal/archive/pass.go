@@ -65,8 +65,8 @@ func (p *pass) checkLimits(m *Member) (err error) {
 	switch {
 	case p.members.Add(1) > MaxMembers:
 		return ErrTooMany
-	case max(len(m.Name), len(m.Target)) > maxName || p.nameBytes.Add(int64(len(m.Name)+len(m.Target))) > maxNameBytes:
-		return errLongNames
+	case max(len(m.Name), len(m.Target)) > MaxName || p.nameBytes.Add(int64(len(m.Name)+len(m.Target))) > maxNameBytes:
+		return ErrLongNames
 	case m.Size < 0 || m.Size > maxMember:
 		return fmt.Errorf("%s is larger than %d GiB", m.Name, maxMember>>30)
 	case p.content.Add(m.Size) > p.allowance():
@@ -123,10 +123,9 @@ func (r memberReader) Read(into []byte) (int, error) {
 }
 
 var (
-	errLongNames = errors.New("the names in it are too long")
-	errCut       = errors.New("the archive is cut short")
-	errDamaged   = errors.New("the archive is damaged")
-	errWindow    = errors.New("it is compressed with a larger window than gpuready has memory for: unpack it, " +
+	errCut     = errors.New("the archive is cut short")
+	errDamaged = errors.New("the archive is damaged")
+	errWindow  = errors.New("it is compressed with a larger window than gpuready has memory for: unpack it, " +
 		"and name the folder")
 )
 

@@ -93,13 +93,13 @@ func (p *pass) unzip(m Member, file *zip.File) error {
 	}
 	defer content.Close()
 	if m.Mode&fs.ModeSymlink != 0 {
-		target, err := io.ReadAll(io.LimitReader(content, maxName))
+		target, err := io.ReadAll(io.LimitReader(content, MaxName))
 		if err != nil {
 			return damaged(err)
 		}
 		m.Target = string(target)
 		if p.nameBytes.Add(int64(len(target))) > maxNameBytes {
-			return errLongNames
+			return ErrLongNames
 		}
 	}
 	if offset, err := file.DataOffset(); err == nil && file.Method == zip.Store && m.Size <= p.Size-offset {

@@ -55,7 +55,7 @@ func (l *listing) ReadAt(into []byte, offset int64) (int, error) {
 	case claimsTooMany, l.records > MaxMembers+readTwice:
 		l.refusal = ErrTooMany
 	case l.bytes > maxNameBytes+MaxMembers*recordSize:
-		l.refusal = errLongNames
+		l.refusal = ErrLongNames
 	default:
 		return n, err
 	}

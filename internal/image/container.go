@@ -15,10 +15,14 @@ import (
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
 	"github.com/gpuready/gpuready/internal/option"
+	"github.com/gpuready/gpuready/internal/rules/advice"
 	"github.com/gpuready/gpuready/internal/system"
 	"github.com/gpuready/gpuready/internal/unpack"
 	"github.com/gpuready/gpuready/internal/words"
 )
+
+// defaultPath is that of Docker and of Apptainer.
+const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // A container is an image on its way to being started on a host.
 type container struct {
@@ -61,8 +65,8 @@ func (i *Image) Start(on engine.Target, environ []string) (engine.Target, error)
 		return i.Start(alone, environ)
 	}
 	command := slices.Concat(image.Config.Entrypoint, image.Config.Cmd)
-	if image.script != "" {
-		t.Start, t.Machine = entryOf(t).FollowScript(command, image.script)
+	if script := image.script(environ); script != "" {
+		t.Start, t.Machine = entryOf(t).FollowScript(command, script)
 	} else {
 		t.Start, t.Machine = entryOf(t).Follow(command)
 	}
@@ -103,7 +107,7 @@ func (c *container) start(ctx context.Context, image *content, environ []string)
 	if err != nil {
 		return nil, err
 	}
-	defaults := []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=" + home}
+	defaults := []string{"PATH=" + defaultPath, "HOME=" + home}
 	environ = slices.Concat(defaults, image.Config.Env, c.request(slices.Concat(image.Config.Env, environ)), environ)
 	c.env = c.view().WithOnlyEnv(environ)
 	if c.runtime != system.ApptainerNV {
@@ -126,13 +130,13 @@ func (c *container) start(ctx context.Context, image *content, environ []string)
 
 // request returns the variables that come of asking for all GPUs, given those that are set otherwise.
 func (c *container) request(set []string) []string {
-	all := []string{visibleDevices + "=all"}
+	all := []string{advice.VisibleToContainer + "=all"}
 	switch c.runtime {
 	case system.ApptainerNV:
 		return nil
 	case system.Enroot:
 		env := c.view().WithOnlyEnv(set)
-		c.facts.Assumed = lists.Where(append(all, driverCapabilities+"=compute,utility"), func(pair string) bool {
+		c.facts.Assumed = lists.Where(append(all, advice.DriverCapabilities+"=compute,utility"), func(pair string) bool {
 			name, _, _ := strings.Cut(pair, "=")
 			return env.Getenv(name) == ""
 		})

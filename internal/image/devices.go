@@ -11,20 +11,15 @@ import (
 	"github.com/gpuready/gpuready/internal/gpuapi"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/machine"
+	"github.com/gpuready/gpuready/internal/rules/advice"
 	"github.com/gpuready/gpuready/internal/system"
-)
-
-// The variables that tell NVIDIA's container runtime what to add.
-const (
-	visibleDevices     = "NVIDIA_VISIBLE_DEVICES"
-	driverCapabilities = "NVIDIA_DRIVER_CAPABILITIES"
 )
 
 func (c *container) asked() []string {
 	if c.runtime == system.ApptainerNV { // it shares the host's /dev
 		return []string{"all"}
 	}
-	return commaList(c.env.Getenv(visibleDevices))
+	return commaList(c.env.Getenv(advice.VisibleToContainer))
 }
 
 // commaList splits a variable as the runtime does: a space may surround a name, but does not part two.

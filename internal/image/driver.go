@@ -14,13 +14,11 @@ import (
 	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
+	"github.com/gpuready/gpuready/internal/rules/advice"
 	"github.com/gpuready/gpuready/internal/system"
 )
 
-const (
-	compatFolder       = "/usr/local/cuda/compat"
-	apptainerLibraries = apptainerFolder + "/libs"
-)
+const compatFolder = "/usr/local/cuda/compat"
 
 // can reports whether the container has any of some capabilities.
 func (c *container) can(capabilities ...string) bool {
@@ -28,7 +26,7 @@ func (c *container) can(capabilities ...string) bool {
 	if len(c.facts.UnknownCapabilities) > 0 || c.runtime == system.ApptainerNV {
 		return true
 	}
-	value, set := c.env.LookupEnv(driverCapabilities)
+	value, set := c.env.LookupEnv(advice.DriverCapabilities)
 	asked := commaList(value)
 	if len(asked) == 0 {
 		asked = []string{"compute", "utility"}
@@ -38,11 +36,15 @@ func (c *container) can(capabilities ...string) bool {
 
 // unknownCapabilities returns those for which the runtime refuses to start the container.
 func (c *container) unknownCapabilities() []string {
-	asked := commaList(c.env.Getenv(driverCapabilities))
+	asked := commaList(c.env.Getenv(advice.DriverCapabilities))
 	if slices.Contains(asked, "all") {
 		return nil
 	}
-	return lists.Except(asked, []string{"compute", "compat32", "graphics", "utility", "video", "display", "ngx"})
+	known := []string{"compute", "compat32", "graphics", "utility", "video", "display"}
+	if c.runtime != system.Enroot {
+		known = append(known, "ngx")
+	}
+	return lists.Except(asked, known)
 }
 
 // addDriver does what the node's way of giving containers NVIDIA's driver does.

@@ -32,9 +32,8 @@ type content struct {
 	configuration
 	files *unpack.Filesystem
 
-	// The rest is for a volume. Script is what its runtime runs to start it, and closer may be nil.
+	// The rest is for a volume. The closer may be nil.
 	runtime system.Runtime
-	script  string
 	closer  io.Closer
 }
 

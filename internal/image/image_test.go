@@ -4,7 +4,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -206,5 +209,20 @@ func TestARegistryTakesTheUsersCredentials(t *testing.T) {
 	configure(t, `{"credsStore": "test"}`)
 	if got := started(t, "docker://"+ref).Text("/mark"); got != "amd64" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestARegistrysAnswersAreBounded(t *testing.T) {
+	configure(t, "{}")
+	const index = `{"mediaType": "application/vnd.oci.image.index.v1+json", "manifests": [%s]}`
+	for want, answer := range map[string]string{
+		"larger than 16 MiB":      fmt.Sprintf(index, strings.Repeat(" ", 16<<20)),
+		"more than 200000 values": fmt.Sprintf(index, strings.Repeat("{},", 200_000)+"{}"),
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, answer) // the client may hang up
+		}))
+		expectError(t, server.Listener.Addr().String()+"/app:1", want)
+		server.Close()
 	}
 }

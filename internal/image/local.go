@@ -11,10 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpuready/gpuready/internal/lists"
-
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/words"
 )
 

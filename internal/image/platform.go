@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/gpuready/gpuready/internal/lists"
-
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/gpuready/gpuready/internal/lists"
 )
 
 // listing is an index or a manifest.

@@ -2,33 +2,25 @@ package image
 
 import (
 	"bytes"
-	"cmp"
 	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 
-	"github.com/diskfs/go-diskfs/backend/file"
-	"github.com/diskfs/go-diskfs/filesystem"
-	"github.com/diskfs/go-diskfs/filesystem/squashfs"
 	"github.com/sylabs/sif/v2/pkg/sif"
 
-	"github.com/gpuready/gpuready/internal/input"
-	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
-	"github.com/gpuready/gpuready/internal/system"
+	"github.com/gpuready/gpuready/internal/squashfs"
 	"github.com/gpuready/gpuready/internal/unpack"
 	"github.com/gpuready/gpuready/internal/words"
 )
 
 // Apptainer and Enroot keep an image as one file system, with its settings among its files.
-
-const apptainerFolder = "/.singularity.d"
 
 // openVolume returns nil for a name that is no SIF, squashfs or sandbox folder.
 func openVolume(name string) (*content, error) {
@@ -40,7 +32,7 @@ func openVolume(name string) (*content, error) {
 		if _, err := os.Stat(name + apptainerFolder); err != nil || holdsImages(name) {
 			return nil, nil //nolint:nilerr // it may be a layout
 		}
-		return mounted(inFolder(name), nil)
+		return mounted(unpack.Volume{Top: inFolder(name)}, nil)
 	case !info.Mode().IsRegular():
 		return nil, nil
 	}
@@ -48,51 +40,38 @@ func openVolume(name string) (*content, error) {
 	if err != nil {
 		return nil, err
 	}
-	volume, err := squashfsIn(f, info.Size())
-	if volume == nil {
+	top, err := squashfsIn(f, info.Size())
+	if top == nil || err != nil {
 		f.Close()
 		return nil, err
 	}
-	return mounted(volume, f)
+	return mounted(unpack.Volume{Top: inSquashfs(top), Bulk: bulkOf, Spend: allowanceFor(info.Size()).spend}, f)
 }
 
-func squashfsIn(f *os.File, size int64) (_ unpack.Volume, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it is damaged: %v", cause)
-		}
-	}()
-	head, offset := make([]byte, 64), int64(0)
+// squashfsIn returns nil for a file of another kind.
+func squashfsIn(f *os.File, size int64) (top *squashfs.File, err error) {
+	head, offset := make([]byte, sifHeaderSize), int64(0)
 	_, _ = f.ReadAt(head, 0) // a shorter file is neither
-	if bytes.Contains(head, []byte("SIF_MAGIC")) {
-		if offset, err = systemPartition(f); err != nil {
+	if bytes.HasPrefix(head[sifMagicAt:], []byte("SIF_MAGIC")) {
+		if offset, err = systemPartition(f, head); err != nil {
 			return nil, err
 		}
-	} else if !bytes.HasPrefix(head, []byte("hsqs")) {
+	} else if !bytes.HasPrefix(head, []byte(squashfs.Magic)) {
 		return nil, nil
 	}
-	// The reader takes squashfs's LZ4 blocks for frames, and would call them damaged.
-	const compression, lz4 = 20, 5
-	if _, _ = f.ReadAt(head, offset); head[compression] == lz4 {
-		return nil, errors.New("it is compressed with lz4, which cannot be read: gzip, lzo, xz and zstd can")
-	}
-	files, err := squashfs.Read(file.New(section{f, io.NewSectionReader(f, offset, size-offset)}, true), size-offset, 0,
-		0)
-	if err != nil {
-		return nil, fmt.Errorf("its squashfs is damaged or cut short: %w", err)
-	}
-	return inSquashfs(files), nil
+	return squashfs.Open(io.NewSectionReader(f, offset, size-offset), size-offset)
 }
 
-// A section is a file that starts at an offset.
-type section struct {
-	fs.File
-	part io.ReaderAt
-}
+const (
+	sifHeaderSize, sifMagicAt, sifCountAt = 128, 32, 88
+	// maxDescriptors is checked here, since the library makes room for as many as a header claims. Apptainer has 48.
+	maxDescriptors = 10_000
+)
 
-func (s section) ReadAt(into []byte, offset int64) (int, error) { return s.part.ReadAt(into, offset) }
-
-func systemPartition(f *os.File) (offset int64, err error) {
+func systemPartition(f *os.File, header []byte) (offset int64, err error) {
+	if binary.LittleEndian.Uint64(header[sifCountAt:]) > maxDescriptors {
+		return 0, fmt.Errorf("its SIF header lists more than %d objects", maxDescriptors)
+	}
 	container, err := sif.LoadContainer(f, sif.OptLoadWithCloseOnUnload(false))
 	if err != nil {
 		return 0, fmt.Errorf("its SIF header is damaged: %w", err)
@@ -103,53 +82,52 @@ func systemPartition(f *os.File) (offset int64, err error) {
 			"made from")
 	}
 	if format, _, _, _ := partition.PartitionMetadata(); format != sif.FsSquash {
-		return 0, fmt.Errorf("its files are in the format %q: have Apptainer build a sandbox folder of it",
-			format)
+		return 0, fmt.Errorf("its files are in the format %q: have Apptainer build a sandbox folder of it", format)
 	}
 	return partition.Offset(), nil
 }
 
-func inSquashfs(files *squashfs.FileSystem) unpack.Volume {
-	type member interface {
-		fs.FileInfo
-		Open() (filesystem.File, error)
-	}
-	return func(dir string) (items []unpack.Item, err error) {
-		entries, err := files.ReadDir(cmp.Or(dir[1:], "."))
-		for _, entry := range entries {
-			m := entry.(member)
-			stat := m.Sys().(*squashfs.StatT)
-			items = append(items, unpack.Item{
-				Name: m.Name(), Inode: uint64(stat.Inode),
-				Info: machine.Info{Mode: m.Mode(), Size: m.Size(), Target: stat.LinkTarget},
-				Open: func() (io.ReadSeekCloser, error) { return m.Open() },
-			})
+func inSquashfs(folder *squashfs.File) unpack.Listing {
+	return func(yield func(unpack.Item, error) bool) {
+		for f, err := range folder.Entries() {
+			var item unpack.Item
+			if err == nil {
+				item = unpack.Item{
+					Name: f.Name, Inode: uint64(f.Inode), Info: machine.Info{Mode: f.Mode, Size: f.Size, Target: f.Target},
+					Below: inSquashfs(f), Open: func() (io.ReaderAt, error) { return f.Open(), nil },
+				}
+			}
+			if !yield(item, err) {
+				return
+			}
 		}
-		return items, err
 	}
 }
 
 // inFolder opens only names that it has listed as regular files below real folders, so no link leads out.
-func inFolder(root string) unpack.Volume {
-	return func(dir string) (items []unpack.Item, err error) {
-		entries, err := os.ReadDir(filepath.Join(root, dir))
-		if errors.Is(err, fs.ErrPermission) { // and so it is to the container
-			return nil, nil
+func inFolder(dir string) unpack.Listing {
+	return func(yield func(unpack.Item, error) bool) {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrPermission) { // a closed folder is closed to the container too
+			yield(unpack.Item{}, err)
+			return
 		}
 		for _, entry := range entries {
-			name := filepath.Join(root, dir, entry.Name())
-			info, err := entry.Info()
-			if err != nil {
-				return nil, err
+			name := filepath.Join(dir, entry.Name())
+			item := unpack.Item{
+				Name: entry.Name(), Below: inFolder(name), Open: func() (io.ReaderAt, error) { return os.Open(name) },
 			}
-			item := unpack.Item{Name: entry.Name(), Info: machine.Info{Mode: info.Mode(), Size: info.Size()}}
+			info, err := entry.Info()
+			if err == nil {
+				item.Info = machine.Info{Mode: info.Mode(), Size: info.Size()}
+			}
 			if item.IsLink() {
 				item.Target, _ = os.Readlink(name) // a link that has just gone leads nowhere
 			}
-			item.Open = func() (io.ReadSeekCloser, error) { return os.Open(name) }
-			items = append(items, item)
+			if !yield(item, err) {
+				return
+			}
 		}
-		return items, err
 	}
 }
 
@@ -166,32 +144,4 @@ func bulkOf(content io.ReaderAt) (bulk []object.Section) {
 		}
 	}
 	return bulk
-}
-
-// mounted reads a volume's settings. Both runtimes start it as the user who calls them, who is taken to own its files.
-func mounted(volume unpack.Volume, closer io.Closer) (*content, error) {
-	c := &content{files: unpack.Mount(volume, bulkOf), closer: closer, runtime: system.Enroot}
-	m := machine.Made(machine.Linux, c.files.As(machine.User{}))
-	if m.IsDir(apptainerFolder) {
-		c.runtime = system.ApptainerNV
-		const asApptainerRun = `for f in /.singularity.d/env/*.sh; do if [ -f "$f" ]; then . "$f"; fi; done
-			case ":$LD_LIBRARY_PATH:" in *:/.singularity.d/libs:*) ;;
-				*) export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/.singularity.d/libs" ;;
-			esac
-			if [ -x /.singularity.d/runscript ]; then exec /.singularity.d/runscript; fi`
-		c.script, c.Config.Cmd = asApptainerRun, []string{path.Join(apptainerFolder, "runscript")}
-	} else {
-		for name, value := range input.Fields(m.Text("/etc/environment"), "=") {
-			c.Config.Env = append(c.Config.Env, name+"="+value)
-		}
-		if m.Exists("/etc/rc") {
-			c.script, c.Config.Cmd = ". /etc/rc", []string{"/etc/rc"}
-		}
-	}
-	c.Architecture = loader.Of(m).Arch
-	if err := c.files.Err(); err != nil {
-		c.close()
-		return nil, err
-	}
-	return c, nil
 }

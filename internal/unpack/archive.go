@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
 	"github.com/gpuready/gpuready/internal/parallel"
+	"github.com/gpuready/gpuready/internal/words"
 )
 
 const (
@@ -150,7 +152,9 @@ func (u *unpacker) summarise(m *member, content io.Reader) error {
 		m.node.content = bytes.Clone(head)
 	}
 	detach := func(file *object.File) *object.File {
-		return file.DetachTo(u.budget.clone, func(object.Section) bool { return false })
+		// With no spill, only what may be a backend or its compiler is worth the memory.
+		worthIt := words.ContainsAny(path.Base(m.Name), "ggml", "onnxruntime", ".node", "nvrtc", "OpenCL")
+		return file.DetachTo(u.budget.clone, func(s object.Section) bool { return worthIt && sectionIsRead(m.Name, s) })
 	}
 	m.node.summary = summarise(head, bytes.NewReader(head), detach)
 	if m.Size <= headSize || m.node.isData() {

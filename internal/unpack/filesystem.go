@@ -36,7 +36,7 @@ type Filesystem struct {
 	// followed counts the bytes of the names that were looked up to follow links.
 	followed int
 
-	// mu guards the spill, the budget and failure while a volume is read.
+	// mu guards the spill, failure and the counts while a volume is read.
 	mu      sync.Mutex
 	failure error
 }
@@ -52,7 +52,7 @@ func (f *Filesystem) Close() { f.spill.close() }
 
 // Copy returns the same files, to add to.
 func (f *Filesystem) Copy() *Filesystem {
-	return &Filesystem{tree: &tree{top: f.tree.top.copy(), nodes: f.tree.nodes, folderBytes: f.tree.folderBytes}}
+	return &Filesystem{tree: &tree{top: f.tree.top.copy(), census: f.tree.census}}
 }
 
 func (n *node) copy() *node {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -83,6 +84,16 @@ func TestALayerIsReadAgainOnlySoOften(t *testing.T) {
 	}
 	if _, err := m.ReadFile("/200.py"); err == nil || !strings.Contains(err.Error(), "more than 200") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnImageKeepsTheStringsOfAnyLibrary(t *testing.T) {
+	library, err := os.ReadFile(testkit.ELF{Source: `const char *folder(void) { return "OPENCL_VENDOR_PATH"; }`}.Build(t))
+	testkit.Must(t, err)
+	m, err := stacked(t, testkit.Tar(t, member{Name: "libOpenCL.so.1", Content: string(library)}))
+	testkit.Must(t, err)
+	if file, err := m.Object("/libOpenCL.so.1"); err != nil || !file.Mentions("OPENCL_VENDOR_PATH") {
+		t.Errorf("the string is not found: %v", err)
 	}
 }
 

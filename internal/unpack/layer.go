@@ -14,7 +14,6 @@ import (
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
 	"github.com/gpuready/gpuready/internal/parallel"
-	"github.com/gpuready/gpuready/internal/words"
 )
 
 // A Layer is one layer of an image, as summaries.
@@ -65,9 +64,7 @@ func (f *Filesystem) summarise(n *node, name string, head []byte, rest io.Reader
 	if _, err := io.ReadFull(rest, head); err != nil {
 		return err
 	}
-	detach := func(file *object.File) *object.File {
-		return file.DetachTo(f.keep, func(s object.Section) bool { return sectionIsRead(name, s) })
-	}
+	detach := func(file *object.File) *object.File { return f.detach(name, file) }
 	whole := io.MultiReader(bytes.NewReader(head), rest)
 	n.summary = summarise(head, bytes.NewReader(head), detach)
 	switch {
@@ -92,27 +89,6 @@ func (f *Filesystem) summarise(n *node, name string, head []byte, rest io.Reader
 		}
 	}
 	return f.spill.err
-}
-
-// keep returns a copy that lasts as long as the files.
-func (f *Filesystem) keep(data []byte) []byte {
-	const worthAMapping = 16 << 10
-	if len(data) < worthAMapping {
-		return f.budget.clone(data)
-	}
-	return f.spill.keep(data)
-}
-
-// sectionIsRead reports whether a rule may want a section's content: notes, and
-// the strings of the loader, the C library, drivers, run-time compilers and backends.
-func sectionIsRead(file string, s object.Section) bool {
-	const largestNote = 4 << 10
-	if s.Name == ".rodata" {
-		return words.HasAnyPrefix(path.Base(file), "ld-", "ld64", "libc.", "libc-", "libcuda.", "libnvidia-",
-			"libGLX_nvidia", "libEGL_nvidia", "libhsa-", "libnvrtc.", "libnvrtc-", "ptxas", "libggml",
-			"libonnxruntime") || path.Ext(file) == ".node"
-	}
-	return strings.HasPrefix(s.Name, ".note.") && s.Size <= largestNote
 }
 
 // mayBeRead tells settings and packages' metadata from sources and data. A wrong guess costs only time.

@@ -22,7 +22,7 @@ const maxSpill = 8 << 30
 
 func (s *spill) put(data []byte) (offset int64, err error) {
 	if s.size+int64(len(data)) > maxSpill {
-		return 0, fmt.Errorf("its symbol tables and small files come to more than %d GiB", maxSpill>>30)
+		return 0, fmt.Errorf("its symbol tables, strings and small files come to more than %d GiB", maxSpill>>30)
 	}
 	if s.file == nil {
 		if s.file, err = scratchFile(); err != nil {

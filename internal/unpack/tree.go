@@ -19,10 +19,8 @@ const maxFolderBytes = 64 << 20
 
 // A tree is a source in memory. It holds summaries, and not the files' bytes.
 type tree struct {
-	top   *node
-	nodes int
-	// folderBytes is the length of the full names of its folders.
-	folderBytes int
+	top *node
+	census
 	// user is held to the files' modes, unless it is root.
 	user machine.User
 }
@@ -104,15 +102,21 @@ func badHardLink(name, target, container string) error {
 		name[1:], target[1:], container)
 }
 
-// count holds a new name against the limits.
-func (t *tree) count(length int, isFolder bool) error {
+// A census holds the names of a tree against the limits.
+type census struct {
+	nodes int
+	// folderBytes is the length of the full names of its folders.
+	folderBytes int
+}
+
+func (c *census) count(length int, isFolder bool) error {
 	if isFolder {
-		t.folderBytes += length
+		c.folderBytes += length
 	}
-	t.nodes++
-	if t.nodes > archive.MaxMembers {
+	c.nodes++
+	if c.nodes > archive.MaxMembers {
 		return archive.ErrTooMany
-	} else if t.folderBytes > maxFolderBytes {
+	} else if c.folderBytes > maxFolderBytes {
 		return fmt.Errorf("its folders are nested too deeply: their full names come to more than %d MiB",
 			maxFolderBytes>>20)
 	}

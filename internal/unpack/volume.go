@@ -3,9 +3,9 @@ package unpack
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path"
 	"slices"
@@ -16,10 +16,20 @@ import (
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
 	"github.com/gpuready/gpuready/internal/parallel"
+	"github.com/gpuready/gpuready/internal/words"
 )
 
-// A Volume lists a folder of an image whose files can be read in any order, so that only those asked for need be.
-type Volume func(dir string) ([]Item, error)
+// A Volume is an image whose files can be read in any order, so that only those asked for need be.
+type Volume struct {
+	Top Listing
+	// Bulk names the sections of an object that hold neither symbols nor device code.
+	Bulk func(io.ReaderAt) []object.Section
+	// Spend is told the size of each file that is about to be decompressed, one at a time, and may refuse it.
+	Spend func(size int64) error
+}
+
+// A Listing yields what a folder holds. An error ends it.
+type Listing = iter.Seq2[Item, error]
 
 // An Item is one name in a volume.
 type Item struct {
@@ -27,15 +37,15 @@ type Item struct {
 	machine.Info
 	// Inode is the same for hard links, or 0.
 	Inode uint64
-	// Open is for a regular file.
-	Open func() (io.ReadSeekCloser, error)
+	// Below is for a folder, and Open for a regular file. What that returns is closed if it is an *os.File.
+	Below Listing
+	Open  func() (io.ReaderAt, error)
 }
 
 // Mount returns the files of a volume. See Err for what could not be read.
-// Bulk names the sections of an object that its summary is not made from.
-func Mount(volume Volume, bulk func(io.ReaderAt) []object.Section) *Filesystem {
-	v := &mounted{Filesystem: NewFilesystem(), list: volume, bulk: bulk}
-	v.fill(v.tree.top, "/")
+func Mount(volume Volume) *Filesystem {
+	v := &mounted{Filesystem: NewFilesystem(), Volume: volume, files: map[uint64]*node{}}
+	v.fill(v.tree.top, "/", volume.Top)
 	return v.Filesystem
 }
 
@@ -48,62 +58,66 @@ func (f *Filesystem) Err() error {
 
 type mounted struct {
 	*Filesystem
-	list  Volume
-	bulk  func(io.ReaderAt) []object.Section
-	files parallel.Memo[uint64, *node]
+	Volume
+	listed census
+	files  map[uint64]*node
 }
 
-// guard notes the failure of a step. A damaged volume can make its reader panic.
-func (v *mounted) guard(name string, step func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it is damaged: %v", cause)
-		}
-		if err != nil {
-			v.mu.Lock()
-			defer v.mu.Unlock()
-			v.failure = cmp.Or(v.failure, fmt.Errorf("%s: %w", name, err))
-		}
-	}()
+// locked runs a step that counts against the limits.
+func (v *mounted) locked(step func() error) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	return step()
 }
 
-func (v *mounted) fill(folder *node, dir string) {
+// note keeps the first failure for Err, and returns the one that it is given.
+func (v *mounted) note(name string, err error) error {
+	if err != nil {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.failure = cmp.Or(v.failure, fmt.Errorf("%s: %w", words.Clip(name, 200), err))
+	}
+	return err
+}
+
+func (v *mounted) fill(folder *node, dir string, listing Listing) {
 	folder.load = sync.OnceFunc(func() {
-		_ = v.guard(dir, func() error { // Err has it
-			items, err := v.list(dir)
-			for _, item := range items {
-				folder.children[item.Name] = v.nodeOf(path.Join(dir, item.Name), item)
+		for item, err := range listing {
+			if err == nil {
+				err = v.locked(func() error { return v.add(folder, path.Join(dir, item.Name), item) })
 			}
-			v.mu.Lock()
-			defer v.mu.Unlock()
-			if v.members += len(items); v.members > maxImageMembers {
-				clear(folder.children)
-				return archive.ErrTooMany
+			if v.note(dir, err) != nil {
+				return
 			}
-			return err
-		})
+		}
 	})
 }
 
-func (v *mounted) nodeOf(name string, item Item) *node {
+// add ends a volume whose folders hold themselves, too: their names grow past the limit.
+func (v *mounted) add(folder *node, name string, item Item) error {
+	if len(name) > archive.MaxName {
+		return archive.ErrLongNames
+	}
+	member := archive.Member{Name: name, Target: item.Target}
+	if err := cmp.Or(v.listed.count(len(name), item.Mode.IsDir()), v.budget.add(member, summary{})); err != nil {
+		return err
+	}
 	n := newNode(item.Info)
 	switch {
 	case item.Mode.IsDir():
-		v.fill(n, name)
-	case item.Mode.IsRegular():
+		v.fill(n, name, item.Below)
+	case !item.Mode.IsRegular():
+	case v.files[item.Inode] != nil:
+		n = v.files[item.Inode]
+	default:
 		file := inVolume{in: v, name: name, Item: item}
-		n.origin = file
-		n.load = sync.OnceFunc(func() {
-			if err := v.guard(name, func() (err error) { n.summary, err = file.summarise(); return err }); err != nil {
-				n.summary = summary{objectErr: err, codeErr: err}
-			}
-		})
+		n.origin, n.load = file, sync.OnceFunc(func() { n.summary = file.summary() })
 		if item.Inode != 0 {
-			n, _ = v.files.Get(item.Inode, func(uint64) (*node, error) { return n, nil })
+			v.files[item.Inode] = n
 		}
 	}
-	return n
+	folder.children[item.Name] = n
+	return nil
 }
 
 // inVolume is the origin of a volume's file.
@@ -114,25 +128,21 @@ type inVolume struct {
 	name string
 }
 
-// part gives use the content from an offset on.
-func (f inVolume) part(offset int64, use func(io.Reader) error) error {
-	return f.in.guard(f.name, func() error {
-		content, err := f.Open()
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		if _, err := content.Seek(offset, io.SeekStart); err != nil {
-			return err
-		}
-		return use(content)
-	})
+func (f inVolume) with(use func(io.ReaderAt) error) error {
+	content, err := f.Open()
+	if err != nil {
+		return f.in.note(f.name, err)
+	}
+	if file, ok := content.(*os.File); ok {
+		defer file.Close()
+	}
+	return f.in.note(f.name, use(content))
 }
 
 func (f inVolume) read(limit int) ([]byte, error) {
 	data := make([]byte, min(f.Size, int64(limit)))
-	return data, f.part(0, func(content io.Reader) error {
-		_, err := io.ReadFull(content, data)
+	return data, f.with(func(content io.ReaderAt) error {
+		_, err := content.ReadAt(data, 0)
 		return err
 	})
 }
@@ -140,58 +150,56 @@ func (f inVolume) read(limit int) ([]byte, error) {
 func (f inVolume) detach(file *object.File) *object.File {
 	f.in.mu.Lock()
 	defer f.in.mu.Unlock()
-	return file.DetachTo(f.in.keep, func(s object.Section) bool { return sectionIsRead(f.name, s) })
+	return f.in.detach(f.name, file)
 }
 
-// largestInVolume keeps a small image from filling the disk with one file of zeros.
+func (f inVolume) summary() (s summary) {
+	head, err := f.read(headSize)
+	if err == nil {
+		s = summarise(head, bytes.NewReader(head), f.detach)
+	}
+	if err == nil && f.Size > headSize && !s.isData() {
+		err = f.with(func(content io.ReaderAt) (err error) {
+			s, err = f.summariseWhole(content)
+			return err
+		})
+	}
+	if err = cmp.Or(err, f.in.note(f.name, f.in.budget.add(archive.Member{}, s))); err != nil {
+		return summary{objectErr: err, codeErr: err}
+	}
+	return s
+}
+
+// largestInVolume keeps a large image from filling the disk with one file of zeros.
 const largestInVolume = 16 << 30
 
-func (f inVolume) summarise() (summary, error) {
-	head, err := f.read(headSize)
-	if err != nil {
+func (f inVolume) summariseWhole(content io.ReaderAt) (summary, error) {
+	if file, onDisk := content.(*os.File); onDisk {
+		return summariseRange(file, 0, f.Size, f.detach)
+	} else if f.Size > largestInVolume {
+		return summary{}, fmt.Errorf("it is larger than %d GiB", largestInVolume>>30)
+	} else if err := f.in.locked(func() error { return f.in.Spend(f.Size) }); err != nil {
 		return summary{}, err
 	}
-	s := summarise(head, bytes.NewReader(head), f.detach)
-	if f.Size <= headSize || s.isData() {
-		return s, nil
-	} else if f.Size > largestInVolume {
-		return s, fmt.Errorf("it is larger than %d GiB", largestInVolume>>30)
+	file, err := scratchFile()
+	if err != nil {
+		return summary{}, noRoom(err)
 	}
-	err = f.part(0, func(content io.Reader) (err error) {
-		file, onDisk := content.(*os.File)
-		if !onDisk {
-			if file, err = scratchFile(); err != nil {
-				return noRoom(err)
-			}
-			defer file.Close()
-			if err := f.copyTo(file); err != nil {
-				return err
-			}
-		}
-		s, err = summariseRange(file, 0, f.Size, f.detach)
-		return err
-	})
-	return s, err
+	defer file.Close()
+	if err := f.copy(content, file); err != nil {
+		return summary{}, err
+	}
+	return summariseRange(file, 0, f.Size, f.detach)
 }
 
-// ReadAt is for a few small reads.
-func (f inVolume) ReadAt(into []byte, offset int64) (int, error) {
-	if offset+int64(len(into)) > f.Size {
-		return 0, io.EOF // which is the file's fault, and not the volume's
-	}
-	return len(into), f.part(offset, func(content io.Reader) error {
-		_, err := io.ReadFull(content, into)
-		return err
-	})
-}
+// share is a whole number of any volume's blocks.
+const share = 1 << 20
 
-// copyTo decompresses on all cores, and leaves holes for the bulk.
-func (f inVolume) copyTo(file *os.File) error {
-	const share = 1 << 20 // a whole number of any volume's blocks
-	var bulk []object.Section
-	if f.Size > 4*share {
-		bulk = lists.Without(f.in.bulk(f), func(s object.Section) bool { return sectionIsRead(f.name, s) })
-	}
+var shares = sync.Pool{New: func() any { return new([share]byte) }}
+
+// copy decompresses on all cores, and leaves holes for the bulk.
+func (f inVolume) copy(content io.ReaderAt, file *os.File) error {
+	bulk := lists.Without(f.in.Bulk(content), func(s object.Section) bool { return sectionIsRead(f.name, s) })
 	var offsets []int64
 	for offset := int64(0); offset < f.Size; offset += share {
 		within := func(s object.Section) bool { return s.Offset <= offset && offset+share <= s.Offset+s.Size }
@@ -199,14 +207,14 @@ func (f inVolume) copyTo(file *os.File) error {
 			offsets = append(offsets, offset)
 		}
 	}
-	return errors.Join(parallel.Map(offsets, func(offset int64) error {
-		return f.part(offset, func(content io.Reader) error {
-			data := make([]byte, min(share, f.Size-offset))
-			if _, err := io.ReadFull(content, data); err != nil {
-				return err
-			}
-			_, err := file.WriteAt(data, offset)
-			return noRoom(err)
-		})
+	return cmp.Or(parallel.Map(offsets, func(offset int64) error {
+		buffer := shares.Get().(*[share]byte)
+		defer shares.Put(buffer)
+		data := buffer[:min(share, f.Size-offset)]
+		if _, err := content.ReadAt(data, offset); err != nil {
+			return err
+		}
+		_, err := file.WriteAt(data, offset)
+		return noRoom(err)
 	})...)
 }

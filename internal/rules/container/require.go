@@ -44,7 +44,8 @@ func (d imageDemand) release() compat.Version {
 func imageDemands(s *system.System) (demands []imageDemand) {
 	m := s.Machine
 	off, _ := strconv.ParseBool(m.Getenv(disableRequire))
-	if off || !s.Image.Runtime.UsesHook() || s.Image.Runtime == system.Enroot && m.Getenv(disableRequire) != "" {
+	enroot := s.Image.Runtime == system.Enroot // whose hook is a script of its own
+	if off || !s.Image.Runtime.UsesHook() || enroot && m.Getenv(disableRequire) != "" {
 		return nil
 	}
 	for name, value := range m.Variables("NVIDIA_REQUIRE_") {
@@ -52,7 +53,7 @@ func imageDemands(s *system.System) (demands []imageDemand) {
 			demands = append(demands, imageDemand{name, value})
 		}
 	}
-	if v, ok := compat.ParseVersion(m.Getenv("CUDA_VERSION")); ok && system.IsLegacyImage(m) {
+	if v, ok := compat.ParseVersion(m.Getenv("CUDA_VERSION")); ok && system.IsLegacyImage(m) && !enroot {
 		demands = append(demands, imageDemand{"CUDA_VERSION", fmt.Sprintf("cuda>=%d.%d", v.Major(), v.Minor())})
 	}
 	return demands
@@ -201,7 +202,7 @@ func unknownCapabilities(c *rules.Case) []rules.Finding {
 		Key: advice.DriverCapabilities,
 		Message: fmt.Sprintf("%s %s: its %s has %q, which is not a capability",
 			refuses, image.Name, advice.DriverCapabilities, words.Clip(image.UnknownCapabilities[0], 80)),
-		Fixes: rules.Advise("set it to all, or to some of compute, utility, graphics, video, display, " +
-			"ngx and compat32 with commas between them"),
+		Fixes: rules.Advise("set it to all, or to some of compute, utility, graphics, video, display " +
+			"and compat32 with commas between them"),
 	}}
 }
