@@ -106,8 +106,10 @@ func isMaybe(l engine.Launch) bool { return l.Maybe }
 // A process is the state of one shell or launcher.
 type process struct {
 	*trace
-	vars      variables
+	vars variables
+	// dir is the current folder, and pushed are those that popd goes back to.
 	dir       string
+	pushed    []string
 	functions map[string]*syntax.Stmt
 	// script is the file that is being read, or "".
 	script string
@@ -197,8 +199,11 @@ func (p *process) isWritten(file string) bool {
 
 // abs reads a name against the process's folder.
 func (p *process) abs(name string) string {
-	if path.IsAbs(name) {
-		return path.Clean(name)
+	if !path.IsAbs(name) {
+		name = p.dir + "/" + name
 	}
-	return path.Join(p.dir, name)
+	if isUnknown(name) { // which ".." must not take away
+		return text(name).Str
+	}
+	return text(path.Clean(name)).Str
 }

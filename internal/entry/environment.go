@@ -143,20 +143,29 @@ func (p *process) condaPrefix(name string) string {
 }
 
 // valuedInRun are the options of "conda run", "uv run" and their like that take a value.
-var valuedInRun = []string{
-	"-n", "--name", "-p", "--prefix", "--cwd", "-r", "--root-prefix", "-e", "--environment", "--manifest-path",
-	"--project", "--directory", "--python", "--with", "--extra", "--group", "--package", "--env-file", "--no-group",
-	"--with-requirements", "--index", "--cache-dir",
-}
+const valuedInRun = `-n --name -p --prefix --cwd -r --root-prefix --relocate-prefix -a --attach -e --env --label
+	--environment --manifest-path --project --directory -C -P --python --python-platform --package --env-file
+	--extra --no-extra --group --no-group --only-group -w --with --with-editable --with-requirements
+	-i --index --index-url --default-index --extra-index-url -f --find-links --index-strategy --keyring-provider
+	--upgrade-package --upgrade-group --resolution --prerelease --prerelease-package --fork-strategy --link-mode
+	--exclude-newer --exclude-newer-package --reinstall-package --refresh-package --no-editable-package
+	--no-sources-package --no-build-package --no-binary-package --no-build-isolation-package --config-setting
+	--config-settings-package --cache-dir --color --allow-insecure-host --config-file`
 
 // runsInEnvironment follows "uv run" and its like, and reports whether the command is one.
 func (p *process) runsInEnvironment(name string, args []string, final bool) bool {
-	verb := operands(args, valuedInRun...)
-	if len(verb) == 0 || verb[0] != "run" || !isCondaProgram(name) && name != "uv" && name != "pixi" &&
-		name != "poetry" {
+	if !isCondaProgram(name) && name != "uv" && name != "pixi" && name != "poetry" {
 		return false
 	}
-	command := operands(verb[1:], valuedInRun...)
+	valued := strings.Fields(valuedInRun)
+	if name == "uv" { // to which -n means no cache
+		valued = lists.Except(valued, []string{"-n"})
+	}
+	verb := operands(args, valued...)
+	if len(verb) == 0 || verb[0] != "run" {
+		return false
+	}
+	command := operands(verb[1:], valued...)
 	options := args[:len(args)-len(command)]
 	option := func(names ...string) string {
 		for i, arg := range options {
@@ -207,7 +216,7 @@ func (p *process) enterProject(tool, from string, options []string) bool {
 		p.gap("has "+tool+" make or find its environment when it starts", tool == "uv")
 		return false
 	}
-	if slices.ContainsFunc(options, func(o string) bool { return strings.HasPrefix(o, "--with") }) {
+	if slices.ContainsFunc(options, func(o string) bool { return words.HasAnyPrefix(o, "--with", "-w") }) {
 		p.gap("has uv add packages when it starts", true)
 	}
 	return true

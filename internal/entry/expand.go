@@ -225,3 +225,5 @@ func (p *process) print(args []string) {
 }
 
 func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
+
+func isShortOption(arg string) bool { return isOption(arg) && arg[1] != '-' }

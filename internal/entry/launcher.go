@@ -52,14 +52,19 @@ func (p *process) passOn(name string, args []string, final bool) bool {
 
 func (p *process) env(args []string, final bool) {
 	for ; len(args) > 0; args = args[1:] {
-		switch name, value, sets := strings.Cut(args[0], "="); {
-		case args[0] == "-i" || args[0] == "-":
+		name, value, sets := strings.Cut(args[0], "=")
+		if !sets && len(args) > 1 && slices.Contains([]string{"-u", "--unset", "-C", "--chdir"}, name) {
+			args, value = args[1:], args[1]
+		}
+		switch {
+		case name == "-i" || name == "-" || name == "--ignore-environment":
 			p.vars = variables{}
 			p.export("PATH", "/bin:/usr/bin")
-		case args[0] == "-u" && len(args) > 1:
-			args = args[1:]
-			delete(p.vars, args[0])
-		case isOption(args[0]):
+		case name == "-u" || name == "--unset":
+			delete(p.vars, value)
+		case name == "-C" || name == "--chdir":
+			p.dir = p.abs(value)
+		case isOption(name):
 		case sets:
 			p.export(name, value)
 		default:

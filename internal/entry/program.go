@@ -168,6 +168,8 @@ func (p *process) cannotStart(name string, final bool) status {
 	}
 	if isUnknown(p.value("PATH")) {
 		return p.gap("computes PATH", false)
+	} else if strings.Contains(name, "/") && isUnknown(p.abs(name)) {
+		return p.gap("computes the folder of "+path.Base(name), false)
 	} else if strings.Contains(name, "/") && p.isWritten(name) {
 		return p.gap("starts "+name+", which it makes first", false)
 	}
@@ -189,25 +191,30 @@ func (p *process) fail(final bool, b engine.Breakage) {
 
 // shell starts as sh or bash does, with the files that each reads first.
 func (p *process) shell(file string, args []string, final bool) {
-	rest := operands(args, "-o", "-O", "--rcfile", "-eo", "-euo", "-euxo")
+	// A cluster such as -euxo takes a value, as -o does.
+	valued := lists.Where(args, func(arg string) bool {
+		return arg == "--rcfile" || arg == "--init-file" || isShortOption(arg) && strings.ContainsAny(arg, "oO")
+	})
+	rest := operands(args, valued...)
+	options := args[:len(args)-len(rest)]
 	has := func(letter string) bool {
-		return slices.ContainsFunc(args[:len(args)-len(rest)], func(option string) bool {
-			return option == "--login" && letter == "l" || !strings.HasPrefix(option, "--") && isOption(option) &&
-				strings.Contains(option, letter)
-		})
+		return slices.ContainsFunc(options, func(o string) bool { return isShortOption(o) && strings.Contains(o, letter) })
 	}
 	home, isBash, interactive := p.value("HOME"), path.Base(file) == "bash", has("i") || len(rest) == 0
 	target, _ := p.Machine.Resolve(file)
 	p.isDash = path.Base(target) == "dash"
-	p.set(lists.Where(args[:len(args)-len(rest)], isOption))
+	p.set(lists.Without(options, func(option string) bool { return strings.HasPrefix(option, "--") }))
 	if interactive {
 		p.vars["PS1"], p.vars["-"] = text("$ "), text("i")
 	}
 	var first []string
-	switch {
-	case has("l"):
-		first = []string{"/etc/profile",
-			lists.First([]string{home + "/.bash_profile", home + "/.profile"}, p.Machine.Exists)}
+	switch isLogin := has("l") || slices.Contains(options, "--login"); {
+	case slices.Contains(options, "--noprofile") && isLogin, slices.Contains(options, "--norc") && !isLogin:
+	case isLogin && isBash:
+		own := []string{home + "/.bash_profile", home + "/.bash_login", home + "/.profile"}
+		first = []string{"/etc/profile", lists.First(own, p.Machine.Exists)}
+	case isLogin:
+		first = []string{"/etc/profile", home + "/.profile"}
 	case isBash && interactive:
 		first = []string{"/etc/bash.bashrc", home + "/.bashrc"}
 	}

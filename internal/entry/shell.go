@@ -1,6 +1,8 @@
 package entry
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -42,32 +44,33 @@ func (p *process) spend() bool {
 	return false
 }
 
-func (p *process) read(file string) (string, bool) {
-	data, err := p.Machine.Head(p.abs(file), maxScript)
-	if err != nil || len(data) == maxScript {
-		return unknown, false
+// read returns a file's text, or else unknown and a clause that says why not.
+func (p *process) read(file string) (text, whyNot string) {
+	switch data, err := p.Machine.Head(p.abs(file), maxScript+1); {
+	case err != nil:
+		return unknown, "is not in the image"
+	case len(data) > maxScript:
+		return unknown, fmt.Sprintf("is larger than %d MiB", maxScript>>20)
+	default:
+		return string(data), ""
 	}
-	return string(data), true
 }
 
 // source runs a file in this shell.
 func (p *process) source(file string, args []string) status {
 	if !strings.Contains(file, "/") {
-		for dir := range strings.SplitSeq(p.value("PATH"), ":") {
-			if p.Machine.Exists(path.Join(dir, file)) {
-				file = path.Join(dir, file)
-			}
-		}
+		onPath := lists.Map(strings.Split(p.value("PATH"), ":"), func(dir string) string { return path.Join(dir, file) })
+		file = cmp.Or(lists.First(onPath, p.Machine.Exists), file)
 	}
 	if file = p.abs(file); p.sourceKnown(file, args) {
 		return succeeds
 	}
-	code, ok := p.read(file)
+	code, whyNot := p.read(file)
 	if slices.Contains(p.written, file) {
 		p.gap("reads "+file+", which it writes first", false)
 	}
-	if !ok {
-		return p.gap("reads "+file+", which is not in the image", false)
+	if whyNot != "" {
+		return p.gap("reads "+file+", which "+whyNot, false)
 	}
 	outer := p.script
 	defer func() { p.script = outer }()
@@ -202,10 +205,13 @@ func (p *process) branch(condition status, then, otherwise func(*process) status
 	if b.end > a.end {
 		a, b = b, a
 	}
-	p.vars, p.dir, p.functions, p.end = b.vars, b.dir, b.functions, b.end
+	p.vars, p.dir, p.pushed, p.functions, p.end = b.vars, b.dir, b.pushed, b.functions, b.end
 	if a.end != exited {
 		maps.Copy(p.functions, a.functions)
 		p.merge(a.vars)
+		if a.dir != b.dir {
+			p.dir = "/" + unknown
+		}
 	}
 	if first == second {
 		return first
@@ -214,8 +220,10 @@ func (p *process) branch(condition status, then, otherwise func(*process) status
 }
 
 func (p *process) merge(other variables) {
-	for name, v := range other {
-		if own := p.vars[name]; own.String() != v.String() {
+	either := maps.Clone(p.vars)
+	maps.Copy(either, other)
+	for name := range either {
+		if own, v := p.vars[name], other[name]; own.String() != v.String() {
 			merged := text(unknown)
 			if strings.HasSuffix(name, "PATH") { // what both ways have in the list is still there
 				merged = text(strings.Join(append(slices.DeleteFunc(strings.Split(own.Str, ":"), func(dir string) bool {
@@ -368,8 +376,8 @@ func (p *process) builtin(args []string) status {
 		p.end = broke
 	case "continue":
 		p.end = continued
-	case "cd", "pushd":
-		p.dir = p.abs(append(operands(rest), p.value("HOME"))[0])
+	case "cd", "pushd", "popd":
+		p.changeFolder(args[0], append(operands(rest), p.value("HOME"))[0])
 	case "set":
 		p.set(rest)
 	case "shift":
@@ -391,7 +399,7 @@ func (p *process) builtin(args []string) status {
 			p.print(args)
 		}
 		return statusOf(p.machine().LookPath(args[len(args)-1]) != "")
-	case "echo", "printf", "pwd", "shopt", "trap", "ulimit", "umask", "wait", "alias", "kill", "popd", "disown":
+	case "echo", "printf", "pwd", "shopt", "trap", "ulimit", "umask", "wait", "alias", "kill", "disown":
 		if p.output != nil {
 			p.print(args)
 		}
@@ -399,6 +407,20 @@ func (p *process) builtin(args []string) status {
 		return p.execute(args, false)
 	}
 	return succeeds
+}
+
+func (p *process) changeFolder(command, to string) {
+	switch last := len(p.pushed) - 1; {
+	case command == "popd" && last < 0:
+		return
+	case command == "popd":
+		to, p.pushed = p.pushed[last], p.pushed[:last]
+	case command == "pushd":
+		p.pushed = append(slices.Clip(p.pushed), p.dir)
+	case to == "-":
+		to = p.value("OLDPWD")
+	}
+	p.vars["OLDPWD"], p.dir = text(p.dir), p.abs(to)
 }
 
 func (p *process) set(args []string) {

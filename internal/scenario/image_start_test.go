@@ -3,6 +3,7 @@ package scenario_test
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gpuready/gpuready"
@@ -76,6 +77,13 @@ func TestWhatAnImageStarts(t *testing.T) {
 		{name: "it writes its settings", script: bash + "echo x >>/env.sh\n. /env.sh\nexec " + serve, verdict: report.Unknown, wants: []want{doubted, {code: "no-device-code", severity: report.Warning}}},
 		{name: "an unset search path", script: bash + "export LD_LIBRARY_PATH=/srv/deep/down:$LD_LIBRARY_PATH\nexec " + serve, verdict: report.Fails, wants: []want{{code: "entry-broken", message: all("set -u")}, unused}},
 		{name: "source in dash", command: all("dash", "-c", "source .venv/bin/activate && python"), verdict: report.Fails, wants: []want{{code: "entry-broken", message: all("uses source")}, unused}},
+		{name: "uv's options", command: all("uv", "run", "--only-group", "gpu", "-n", "app.py"), verdict: report.OK, wants: []want{unused}},
+		{name: "env in another folder", command: all("env", "-C", "/opt/conda", "--unset", "X", "bin/python"), verdict: report.Fails, wants: []want{broken}},
+		{name: "a cluster of options", command: all("bash", "--noprofile", "-xeuo", "pipefail", "-c", ".venv/bin/python"), verdict: report.OK, wants: []want{unused}},
+		{name: "back to its folder", script: bash + "pushd /srv; cd /opt; cd -; popd\nexec .venv/bin/python", verdict: report.OK, wants: []want{unused}},
+		{name: "a computed folder", script: bash + "cd $(find /opt -name conda)/x\nexec ../bin/python", verdict: report.Unknown, wants: []want{{code: "no-device-code", severity: report.Warning, evidence: all("the folder of python")}}},
+		{name: "a search path in one branch", script: bash + "find /srv || export LD_LIBRARY_PATH=/srv/deep/down\nexec " + serve, verdict: report.Unknown, wants: []want{doubted, unused}},
+		{name: "too large", script: bash + strings.Repeat("#\n", 1<<19) + serve, verdict: report.Unknown, wants: []want{{code: "no-device-code", severity: report.Warning, evidence: all("larger than 1 MiB")}}},
 		{name: "no first line", script: "exec true\n", verdict: report.Fails, wants: []want{{code: "entry-broken", message: all("#!")}, unused}},
 		{name: "not there", command: all("vllm", "serve"), verdict: report.Fails, wants: []want{{code: "entry-broken", message: all("vllm is not on")}, unused}},
 		{name: "CRLF", script: "#!/bin/sh\r\nexec true\r\n", verdict: report.Fails, wants: []want{{code: "entry-broken", message: all("line endings")}, unused}},
@@ -217,6 +225,32 @@ func TestASandboxWithNV(t *testing.T) {
 		answer, err := gpuready.Check(t.Context(), gpuready.CheckOptions{Paths: all(inImage), Machine: gpuready.Machine{Root: host.Dir, Image: named}})
 		testkit.Must(t, err)
 		expect(t, answer.Findings, wants...)
+	}
+}
+
+func TestWhereApptainerAndEnrootDifferFromDocker(t *testing.T) {
+	check := func(ref string, paths []string, env ...string) []report.Finding {
+		named := image.Named(t.Context(), ref, nil)
+		t.Cleanup(named.Close)
+		answer, err := gpuready.Check(t.Context(), gpuready.CheckOptions{Paths: paths, Machine: gpuready.Machine{Image: named, GPUs: all("H100"), Driver: "550.54.14", Env: env}})
+		testkit.Must(t, err)
+		return answer.Findings
+	}
+	r := startable(t)
+	r.Remove("/opt/conda")
+	r.Write("/.singularity.d/env/10-docker2singularity.sh", "export PATH=/opt/serve/bin")
+	r.Write("/.singularity.d/env/90-environment.sh", "export LD_LIBRARY_PATH=/nowhere")
+	executable(r, "/.singularity.d/runscript", "#!/bin/sh\nexec tini serve")
+	expect(t, check(r.Dir, nil), want{code: "library-missing"})
+	expect(t, check(r.Dir, nil, "LD_LIBRARY_PATH=/srv/deep/down"))
+
+	refusal := func(env string) bool {
+		return slices.ContainsFunc(check(testkit.Repository("internal/image/testdata/gzip.sqsh"), nil, env), func(f report.Finding) bool {
+			return f.Code == "image-requirement"
+		})
+	}
+	if refusal("CUDA_VERSION=13.0") || !refusal("NVIDIA_REQUIRE_CUDA=cuda>=13.0") || !refusal("NVIDIA_DRIVER_CAPABILITIES=compute,ngx") {
+		t.Error("Enroot's hook heeds only NVIDIA_REQUIRE_*, and does not know ngx")
 	}
 }
 
