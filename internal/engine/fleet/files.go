@@ -13,8 +13,8 @@ import (
 	"github.com/gpuready/gpuready/internal/snapshot"
 )
 
-// maxFleet bounds the files of a fleet.
-const maxFleet = 1_000_000
+// maxFleet bounds the files and folders of a fleet. A test lowers it.
+var maxFleet = 1_000_000
 
 // fleetFiles returns a member for each file in a folder and below it, and for each subfolder that cannot be listed.
 // It passes over empty subfolders, and what is hidden, as snapshots are while they are being written.
@@ -27,18 +27,16 @@ func fleetFiles(dir string, asked []string) (members []*member, passedOver []str
 	for _, name := range asked {
 		w.seen[realPath(name)] = true
 	}
-	if err := w.enter(dir, realPath(dir)); err != nil {
-		return nil, nil, err
+	if err = w.enter(dir, realPath(dir)); w.entries > maxFleet {
+		err = fmt.Errorf("%s holds more than %d files", dir, maxFleet)
 	}
-	if len(w.members) > maxFleet {
-		return nil, nil, fmt.Errorf("%s holds more than %d files", dir, maxFleet)
-	}
-	return w.members, w.passedOver, nil
+	return w.members, w.passedOver, err
 }
 
 type fleetWalk struct {
 	members    []*member
 	passedOver []string
+	entries    int
 	// seen holds real paths, so that no link has a folder read twice.
 	seen map[string]bool
 }
@@ -49,7 +47,11 @@ func (w *fleetWalk) enter(dir, resolved string) error {
 	if err == nil && len(entries) == 0 {
 		w.passedOver = append(w.passedOver, dir)
 	}
+	w.entries += len(entries)
 	for _, entry := range entries {
+		if w.entries > maxFleet {
+			break
+		}
 		name, target, isDir := filepath.Join(dir, entry.Name()), filepath.Join(resolved, entry.Name()), entry.IsDir()
 		if entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 { // a junction on Windows is irregular
 			info, err := os.Stat(name)
@@ -57,7 +59,7 @@ func (w *fleetWalk) enter(dir, resolved string) error {
 		}
 		leadsUp := isDir && machine.Within(filepath.ToSlash(resolved), filepath.ToSlash(target))
 		switch {
-		case w.seen[target] || len(w.members) > maxFleet:
+		case w.seen[target]:
 		case entry.Name()[0] == '.' || leadsUp:
 			w.passedOver = append(w.passedOver, name)
 		case !isDir:

@@ -30,9 +30,9 @@ func fleetReport(members []*member, passedOver []string, areNodes bool) *report.
 			Name: m.node.Name, File: m.file, Taken: m.node.Taken, Verdict: m.kind.answer.Verdict, Group: places[m.kind],
 		})
 	}
-	for _, t := range traits() {
-		for _, odd := range oddOnesOut(groups, t) {
-			if areNodes { // GPUs that were named are meant to differ
+	if areNodes { // GPUs that were named are meant to differ
+		for _, t := range traits() {
+			for _, odd := range oddOnesOut(groups, t) {
 				r.Odd, own = append(r.Odd, odd), append(own, raised.OddOneOut(t.title, odd))
 			}
 		}
