@@ -6,6 +6,8 @@ const (
 	NVCUDA  = "nvcuda.dll" // Libcuda on Windows
 	NVML    = "libnvidia-ml.so.1"
 	PTXJIT  = "libnvidia-ptxjitcompiler.so.1"
+	// PlainLibcuda is the name that is meant for linkers, and by which a few packages open the driver.
+	PlainLibcuda = "libcuda.so"
 )
 
 // A component is a group of libraries that ship together.
@@ -159,6 +161,3 @@ var cudnnParts = [...]struct {
 	{9, []string{"graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"}},
 	{8, []string{"ops_infer", "cnn_infer"}},
 }
-
-// PlainLibcuda is the name that is meant for linkers, and by which a few packages open the driver.
-const PlainLibcuda = "libcuda.so"

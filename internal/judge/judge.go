@@ -9,7 +9,7 @@ import (
 	"github.com/gpuready/gpuready/report"
 )
 
-// Case applies every rule to a case. Symptoms are still among the findings: see Fold.
+// Case applies every rule to a case. Symptoms are still among the findings: see Conclude.
 func Case(c *rules.Case) (findings []rules.Finding) {
 	families := Families(c.Packaging.Family())
 	if loading.ForAnotherSystem(c) { // its needs are no question for this one

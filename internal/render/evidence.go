@@ -17,9 +17,7 @@ func (p *page) evidence(lines []string, indent string) {
 	for depth < len(lines) && strings.Contains(lines[depth], "  ") && !strings.HasPrefix(lines[depth], words.Printed) {
 		depth++
 	}
-	for _, line := range p.shortChain(lines[:depth]) {
-		p.line(span{plain, indent + line})
-	}
+	p.chain(p.shortChain(lines[:depth]), indent)
 	if lines = lines[depth:]; !p.Verbose {
 		p.folded = p.folded || slices.ContainsFunc(lines, words.IsDetail)
 		lines = lists.Without(lines, words.IsDetail)
@@ -35,8 +33,17 @@ func (p *page) evidence(lines []string, indent string) {
 	}
 }
 
-// shortChain shortens the folders in a chain, and lines its columns up again.
-func (p *page) shortChain(lines []string) []string {
+// chain writes a tree of libraries in columns. The last wraps, in the page's last third if it starts further right.
+func (p *page) chain(rows [][]string, indent string) {
+	for i, line := range words.Columns(rows) {
+		last := rows[i][len(rows[i])-1]
+		lead := indent + strings.TrimSuffix(line, last)
+		p.prose(min(columns(lead), p.Width*2/3), span{plain, last}, span{plain, lead})
+	}
+}
+
+// shortChain returns the cells of a chain, with its folders shortened.
+func (p *page) shortChain(lines []string) [][]string {
 	rows := lists.Map(lines, func(line string) []string {
 		text := strings.TrimLeft(line, " ")
 		cells := strings.Split(text, "  ")
@@ -50,18 +57,13 @@ func (p *page) shortChain(lines []string) []string {
 		}
 		return ""
 	}))
-	changed := false
 	for _, row := range rows {
 		for i, cell := range row {
 			if len(sites) == 1 && !p.Verbose && strings.HasPrefix(cell, sites[0]+"site-packages/") {
 				row[i], p.folded = cell[len(sites[0]):], true
 			}
 			row[i] = p.short(row[i])
-			changed = changed || row[i] != cell
 		}
 	}
-	if !changed {
-		return lines
-	}
-	return words.Columns(rows)
+	return rows
 }

@@ -14,7 +14,7 @@ func TestAChainIsShownFromItsOnlySitePackages(t *testing.T) {
 		"└─ libb.so  /home/ada/cuda          via PATH": "liba.so     site-packages/a\n└─ libb.so  ~/cuda  via PATH\n",
 		"└─ libb.so  /user/site-packages/b  via RPATH": first + "\n└─ libb.so  /user/site-packages/b  via RPATH\n",
 	} {
-		p := &page{Style: Style{Home: "/home/ada", Width: 40}}
+		p := &page{Style: Style{Home: "/home/ada", Width: 50}}
 		if p.evidence([]string{first, second}, ""); p.out.String() != want {
 			t.Errorf("got\n%swant\n%s", p.out.String(), want)
 		}

@@ -31,10 +31,12 @@ func Saved(r *report.Saved, style Style) string {
 // Fleet writes the verdict for each group of like nodes, then the causes and the odd ones out.
 func Fleet(r *report.Fleet, style Style) string {
 	p := &page{Style: style}
-	nodes, indent := map[report.Verdict]int{}, strings.Repeat(" ", labelWidth)
+	indent := strings.Repeat(" ", labelWidth)
 	for _, g := range r.Groups {
-		nodes[g.Verdict] += len(g.Nodes)
 		what := dotted(words.Count(len(g.Nodes), "node"), describeGroup(g), labelled("selects ", g.Selected))
+		if passesWithoutGPU(g) {
+			what = dotted(what, "ok only for work on the CPU")
+		}
 		p.prose(labelWidth, span{plain, what}, verdictSpan(g.Verdict, fmt.Sprintf("%-8s ", g.Verdict)))
 		p.prose(labelWidth, span{faint, p.nodeNames(g.Nodes)}, span{plain, indent})
 		for _, cell := range g.Cells {
@@ -52,19 +54,34 @@ func Fleet(r *report.Fleet, style Style) string {
 		}
 	}
 	p.findings(r.Findings)
+	grounds := "; judged from snapshots"
+	if len(r.Nodes) > 0 && r.Nodes[0].File == "" {
+		grounds = "; judged from the files"
+	}
+	p.verdict(r.Verdict, countNodes(r)+grounds)
+	return p.out.String()
+}
+
+// passesWithoutGPU reports whether a group's ok says nothing of the software's GPU code.
+func passesWithoutGPU(g report.Group) bool { return g.Verdict == report.OK && len(g.Machine.GPUs) == 0 }
+
+// countNodes returns such as "3 of 4 nodes ok, 1 failing".
+func countNodes(r *report.Fleet) string {
+	nodes, onCPU := map[report.Verdict]int{}, 0
+	for _, g := range r.Groups {
+		if nodes[g.Verdict] += len(g.Nodes); passesWithoutGPU(g) {
+			onCPU += len(g.Nodes)
+		}
+	}
 	counts := []string{
 		fmt.Sprintf("%d of %s ok", nodes[report.OK], words.Count(len(r.Nodes), "node")),
+		tally(onCPU, "of them with no GPU"),
 		tally(nodes[report.Fails], "failing"), tally(nodes[report.Unknown], "unknown"),
 	}
 	if len(r.Unreadable) > 0 {
 		counts = append(counts, words.Count(len(r.Unreadable), "file")+" not judged")
 	}
-	grounds := "; judged from snapshots"
-	if len(r.Nodes) > 0 && r.Nodes[0].File == "" {
-		grounds = "; judged from the files"
-	}
-	p.verdict(r.Verdict, strings.Join(lists.NonEmpty(counts), ", ")+grounds)
-	return p.out.String()
+	return strings.Join(lists.NonEmpty(counts), ", ")
 }
 
 func (s Style) nodeNames(nodes []string) string {
@@ -96,8 +113,8 @@ func (s Style) upgradeLines(r *report.Fleet) (lines []string) {
 	for _, shift := range r.Shifts {
 		change := map[report.Verdict]string{report.Fails: "newly fails", report.Unknown: "becomes unknown",
 			report.OK: "newly works"}
-		lines = append(lines, change[shift.To]+": "+strings.TrimPrefix(shift.Image+" on ",
-			" on ")+s.nodeNames(shift.Nodes))
+		where := strings.TrimPrefix(shift.Image+" on ", " on ") + s.nodeNames(shift.Nodes)
+		lines = append(lines, change[shift.To]+": "+where)
 	}
 	if len(lines) == 0 {
 		lines = []string{"no verdict changes"}

@@ -43,9 +43,7 @@ func (s *sheet) add(markup string, values ...string) {
 func FleetHTML(r *report.Fleet, _ Style) string {
 	s, all := &sheet{}, Style{Verbose: true}
 	s.WriteString(pageHead)
-	ready := lists.Where(r.Nodes, func(n report.Node) bool { return n.Verdict == report.OK })
-	title := fmt.Sprintf("gpuready: %s, with %d of %s ok", r.Verdict, len(ready), words.Count(len(r.Nodes), "node"))
-	s.add("<title>%s</title>\n<h1>%[1]s</h1>", title)
+	s.add("<title>%s</title>\n<h1>%[1]s</h1>", fmt.Sprintf("gpuready: %s, with %s", r.Verdict, countNodes(r)))
 	if r.Driver != "" {
 		s.add("<h2>With driver %s</h2>\n<ul>", r.Driver)
 		for _, line := range (Style{}).upgradeLines(r) {
@@ -54,8 +52,11 @@ func FleetHTML(r *report.Fleet, _ Style) string {
 		s.add("</ul>")
 	}
 	s.add(`<div class="matrix"><table>` + "\n" + `<tr><th scope="col">Nodes</th>`)
-	for i := range max(1, len(r.Images)) {
-		s.add(`<th scope="col">%s</th>`, append(r.Images[i:len(r.Images):len(r.Images)], "Verdict")[0])
+	for _, name := range r.Images {
+		s.add(`<th scope="col">%s</th>`, name)
+	}
+	if len(r.Images) == 0 {
+		s.add(`<th scope="col">Verdict</th>`)
 	}
 	s.add("</tr>")
 	told := map[string]bool{}
@@ -66,7 +67,7 @@ func FleetHTML(r *report.Fleet, _ Style) string {
 		}
 		s.add("</th>")
 		for _, cell := range g.AllCells() {
-			s.cell(cell)
+			s.cell(cell, len(g.Machine.GPUs) > 0)
 		}
 		s.add("</tr>")
 		for _, f := range g.Findings {
@@ -81,10 +82,13 @@ func FleetHTML(r *report.Fleet, _ Style) string {
 	return s.String()
 }
 
-func (s *sheet) cell(cell report.Cell) {
+func (s *sheet) cell(cell report.Cell, hasGPU bool) {
 	was := ""
+	if cell.Verdict == report.OK && !hasGPU {
+		was = " only for work on the CPU"
+	}
 	if cmp.Or(cell.Before, cell.Verdict) != cell.Verdict {
-		was = " (today: " + string(cell.Before) + ")"
+		was += " (today: " + string(cell.Before) + ")"
 	}
 	s.add(`<td class="%s"><strong>%[1]s</strong>%s`, string(cell.Verdict), was+labelled(", selects ", cell.Selected))
 	grave := func(f report.Finding) bool {

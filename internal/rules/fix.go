@@ -40,8 +40,14 @@ func AdviseCommand(text, command string) []Fix { return []Fix{{Text: text, Comma
 // Set is the Env of a fix that gives one variable a value.
 func Set(variable, value string) map[string]*string { return map[string]*string{variable: &value} }
 
-// Unset is the Env of a fix that takes one variable away.
-func Unset(variable string) map[string]*string { return map[string]*string{variable: nil} }
+// Unset is the Env of a fix that takes some variables away.
+func Unset(variables ...string) map[string]*string {
+	env := map[string]*string{}
+	for _, variable := range variables {
+		env[variable] = nil
+	}
+	return env
+}
 
 // same reports whether showing both fixes would repeat a sentence, a command or a setting.
 func (fix Fix) same(other Fix) bool {

@@ -242,8 +242,9 @@ func lackingKernels(c *rules.Case, v Coverage) []string {
 	if Severity(c, v) == report.Note {
 		return nil
 	}
-	lines := []string{
-		fmt.Sprintf("%s lacks that code in %d of %s", v.File, len(v.Lacking), words.Count(v.Needed, "code container")),
+	lines := []string{v.File + " lacks that code for all its kernels"}
+	if len(v.Lacking) < v.Needed {
+		lines[0] = fmt.Sprintf("%s lacks that code for %d of its %d source files", v.File, len(v.Lacking), v.Needed)
 	}
 	// The verdict stands without the names.
 	units, _ := c.Machine.Kernels(v.File, lists.Take(v.Lacking, maxUnits))

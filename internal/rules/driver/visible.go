@@ -2,8 +2,6 @@ package driver
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/gpuready/gpuready/internal/gpuapi"
 	"github.com/gpuready/gpuready/internal/lists"
@@ -58,16 +56,14 @@ func unhide(c *rules.Case, k *system.Stack) []rules.Fix {
 		Env:     rules.Unset(k.Filter),
 		Instead: true,
 	}}
-	all := map[string]*string{}
-	for _, variable := range gpuapi.Of(k.API).Filters {
-		if _, set := c.Machine.LookupEnv(variable); set {
-			all[variable] = nil
-		}
-	}
+	all := lists.SortedSet(lists.Where(gpuapi.Of(k.API).Filters, func(variable string) bool {
+		_, set := c.Machine.LookupEnv(variable)
+		return set
+	}))
 	if len(all) > 1 {
 		fixes = append(fixes, rules.Fix{
-			Text:    "unset " + words.List(slices.Sorted(maps.Keys(all))) + ", if you set them yourself",
-			Env:     all,
+			Text:    "unset " + words.List(all) + ", if you set them yourself",
+			Env:     rules.Unset(all...),
 			Instead: true,
 		})
 	}

@@ -21,7 +21,7 @@ import (
 
 // hiddenICD blames the variables if a driver for the GPUs is registered without them.
 func hiddenICD(c *rules.Case, api report.API, registry system.Registry, gpus []*system.GPU) *rules.Finding {
-	unset := unsetting(registry)
+	unset := rules.Unset(registry.Variables...)
 	settings := lists.Map(registry.Variables, func(name string) string { return name + "=" + c.Machine.Getenv(name) })
 	plain := c.System.On(c.Machine.WithEnv(unset)).RegistryOf(c.Stack(api))
 	if _, served := tryICDs(c, api, plain, gpus); !served {
@@ -34,20 +34,12 @@ func hiddenICD(c *rules.Case, api report.API, registry system.Registry, gpus []*
 	}
 }
 
-func unsetting(registry system.Registry) map[string]*string {
-	unset := map[string]*string{}
-	for _, variable := range registry.Variables {
-		unset[variable] = nil
-	}
-	return unset
-}
-
 // outsideOwnFolder blames a loader with a folder of its own, if the system's has a driver for the GPUs.
 func outsideOwnFolder(c *rules.Case, api report.API, registry system.Registry, gpus []*system.GPU) *rules.Finding {
 	if registry.Folder == "" {
 		return nil
 	}
-	plain := c.System.On(c.Machine.WithEnv(unsetting(registry))).Registry(api)
+	plain := c.System.On(c.Machine.WithEnv(rules.Unset(registry.Variables...))).Registry(api)
 	icd, found := lists.Find(plain.ICDs, func(icd system.ICD) bool {
 		return icd.Manifest != "" && c.System.MayServe(icd, gpus[0]) && loadICD(c, icd, "") == nil
 	})

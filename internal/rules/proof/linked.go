@@ -60,14 +60,9 @@ func lacksVulkanDriver(c *rules.Case) bool {
 
 // supplyVulkanDriver counts Mesa's software driver, which is enough to let ggml start.
 func supplyVulkanDriver(c *rules.Case) []rules.Fix {
-	variables := c.System.Registry(report.Vulkan).Variables
-	if len(variables) > 0 {
-		unset := map[string]*string{}
-		for _, name := range variables {
-			unset[name] = nil
-		}
-		return []rules.Fix{{Text: "unset " + words.List(variables) + ", so that the loader finds its drivers",
-			Env: unset}}
+	if variables := c.System.Registry(report.Vulkan).Variables; len(variables) > 0 {
+		text := "unset " + words.List(variables) + ", so that the loader finds its drivers"
+		return []rules.Fix{{Text: text, Env: rules.Unset(variables...)}}
 	}
 	return []rules.Fix{{
 		Text:    "install a Vulkan driver; Mesa's has one that needs no GPU",
