@@ -175,7 +175,7 @@ func providerAt(m *machine.Machine, name string) *Candidate {
 	for _, runtime := range lists.Take(lists.Where(m.Below(path.Dir(name), "*onnxruntime*"), isRuntime), 1) {
 		offer.addProvidersOf(m, runtime)
 	}
-	all := append(offer.Candidates, plugIn(m, name, "")...)
+	all := slices.Concat(offer.Candidates, plugIn(m, name, ""))
 	return lists.First(all, func(c *Candidate) bool { return c.Path == name })
 }
 
