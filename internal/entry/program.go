@@ -166,11 +166,12 @@ func (p *process) cannotStart(name string, final bool) status {
 	} else if link, err := p.Machine.Lstat(p.abs(name)); err == nil {
 		b.Why, b.Fix = "is a link to "+link.Target+", which is not in the image", "add that to the image too"
 	}
-	if isUnknown(p.value("PATH")) {
+	switch isPath := strings.Contains(name, "/"); {
+	case isUnknown(p.value("PATH")):
 		return p.gap("computes PATH", false)
-	} else if strings.Contains(name, "/") && isUnknown(p.abs(name)) {
+	case isPath && isUnknown(p.abs(name)):
 		return p.gap("computes the folder of "+path.Base(name), false)
-	} else if strings.Contains(name, "/") && p.isWritten(name) {
+	case isPath && p.isWritten(name):
 		return p.gap("starts "+name+", which it makes first", false)
 	}
 	p.fail(final, b)
@@ -198,7 +199,9 @@ func (p *process) shell(file string, args []string, final bool) {
 	rest := operands(args, valued...)
 	options := args[:len(args)-len(rest)]
 	has := func(letter string) bool {
-		return slices.ContainsFunc(options, func(o string) bool { return isShortOption(o) && strings.Contains(o, letter) })
+		return slices.ContainsFunc(options, func(option string) bool {
+			return isShortOption(option) && strings.Contains(option, letter)
+		})
 	}
 	home, isBash, interactive := p.value("HOME"), path.Base(file) == "bash", has("i") || len(rest) == 0
 	target, _ := p.Machine.Resolve(file)

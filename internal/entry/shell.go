@@ -59,7 +59,8 @@ func (p *process) read(file string) (text, whyNot string) {
 // source runs a file in this shell.
 func (p *process) source(file string, args []string) status {
 	if !strings.Contains(file, "/") {
-		onPath := lists.Map(strings.Split(p.value("PATH"), ":"), func(dir string) string { return path.Join(dir, file) })
+		inFolder := func(dir string) string { return path.Join(dir, file) }
+		onPath := lists.Map(strings.Split(p.value("PATH"), ":"), inFolder)
 		file = cmp.Or(lists.First(onPath, p.Machine.Exists), file)
 	}
 	if file = p.abs(file); p.sourceKnown(file, args) {

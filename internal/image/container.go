@@ -136,7 +136,8 @@ func (c *container) request(set []string) []string {
 		return nil
 	case system.Enroot:
 		env := c.view().WithOnlyEnv(set)
-		c.facts.Assumed = lists.Where(append(all, advice.DriverCapabilities+"=compute,utility"), func(pair string) bool {
+		all = append(all, advice.DriverCapabilities+"=compute,utility")
+		c.facts.Assumed = lists.Where(all, func(pair string) bool {
 			name, _, _ := strings.Cut(pair, "=")
 			return env.Getenv(name) == ""
 		})

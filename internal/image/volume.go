@@ -93,8 +93,9 @@ func inSquashfs(folder *squashfs.File) unpack.Listing {
 			var item unpack.Item
 			if err == nil {
 				item = unpack.Item{
-					Name: f.Name, Inode: uint64(f.Inode), Info: machine.Info{Mode: f.Mode, Size: f.Size, Target: f.Target},
-					Below: inSquashfs(f), Open: func() (io.ReaderAt, error) { return f.Open(), nil },
+					Name: f.Name, Info: machine.Info{Mode: f.Mode, Size: f.Size, Target: f.Target},
+					Inode: uint64(f.Inode), Below: inSquashfs(f),
+					Open: func() (io.ReaderAt, error) { return f.Open(), nil },
 				}
 			}
 			if !yield(item, err) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gpuready/gpuready/internal/input"
+	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/shell"
@@ -65,10 +66,7 @@ func (c *content) script(environ []string) string {
 // asApptainerRun follows Apptainer's action script. It adds the usual folders to the PATH of an image from Docker, and
 // sets the variables of --env after the image's own.
 func asApptainerRun(environ []string) string {
-	given := ""
-	for _, pair := range environ {
-		given += "export " + shell.Quote(pair) + "\n"
-	}
+	given := lists.Map(environ, func(pair string) string { return "export " + shell.Quote(pair) })
 	return `append() { case ":${!1}:" in *":$2:"*) ;; *) export "$1=${!1:+${!1}:}$2" ;; esac; }
 		for f in ` + apptainerFolder + `/env/*.sh; do
 			if [ -f "$f" ]; then . "$f"; fi
@@ -76,7 +74,7 @@ func asApptainerRun(environ []string) string {
 				append PATH $d
 			done; esac
 		done
-		` + given + `
+		` + strings.Join(given, "; ") + `
 		append LD_LIBRARY_PATH ` + apptainerLibraries + `
 		if [ -x ` + runscript + ` ]; then exec ` + runscript + `; fi`
 }

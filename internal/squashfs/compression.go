@@ -62,7 +62,7 @@ func streamed[R io.Reader](open func(io.Reader) (R, error), reset func(R, io.Rea
 				return 0, errors.New("a block unpacks to more than its size")
 			}
 		}
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			return 0, err
 		}
 		idle.Put(r)
