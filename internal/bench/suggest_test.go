@@ -75,11 +75,12 @@ func BenchmarkLockFiles(b *testing.B) {
 		name, head string
 		entries    []string
 	}{
-		{name: "uv.lock", head: "version = 1\nmanifest.requirements = [{name = 'p0'}]\n"},
+		{name: "uv.lock", head: "version = 1\nmanifest.requirements = [ALL]\n"},
 		{name: "pylock.toml", head: "lock-version = '1.0'\n"},
 		{name: "pixi.lock", head: "version: 6\nenvironments:\n default:\n  packages:\n   linux-64: &all\n"},
 		{name: "requirements.txt"},
 	}
+	var all []string
 	for i := range 10 * usual {
 		w := wheelindex.Wheel{Name: fmt.Sprint("p", i), Version: "1", Tags: tags}
 		for j := range 50 {
@@ -88,9 +89,10 @@ func BenchmarkLockFiles(b *testing.B) {
 		if kernels.Name = w.Name + "/core.abi3.so"; i%10 == 0 {
 			w.Members = append(w.Members, kernels)
 		}
+		all = append(all, fmt.Sprintf("{name = %q}", w.Name))
 		edges := ""
 		if i > 0 { // those before it, so that any start of the list is whole
-			w.Requires = []string{fmt.Sprint("p", i-1), fmt.Sprint("p", i/2)}
+			w.Requires = []string{fmt.Sprint("p", i/2), fmt.Sprint("p", i/3)}
 			edges = fmt.Sprintf("{name = %q}, {name = %q}", w.Requires[0], w.Requires[1])
 		}
 		address, hash := index.Add(w), fmt.Sprintf("%064d", i)
@@ -112,7 +114,8 @@ func BenchmarkLockFiles(b *testing.B) {
 	for _, kind := range kinds {
 		check := func(count int) runner {
 			file := b.TempDir() + "/" + kind.name
-			text := strings.Replace(kind.head, "p0", fmt.Sprint("p", count-1), 1) + strings.Join(kind.entries[:count], "")
+			text := strings.Replace(kind.head, "ALL", strings.Join(all[:count], ", "), 1) +
+				strings.Join(kind.entries[:count], "")
 			if kind.name == "pixi.lock" {
 				text += "packages: *all\n"
 			}

@@ -17,13 +17,6 @@ import (
 	"github.com/gpuready/gpuready/internal/python"
 )
 
-func decodeYAML(text []byte, into any) error {
-	if err := yaml.Unmarshal(text, into); err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
-	}
-	return nil
-}
-
 // environmentFile reads conda's environment.yml. Its dependencies are specs, a list for pip, which conda runs in the
 // file's folder, and for mamba entries such as "sel(linux): spec".
 func environmentFile(text []byte, dir string, choice Choice) (Contents, error) {

@@ -167,7 +167,10 @@ func TestEachLockIsReadAsItsInstallerReadsIt(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	var chain []string
+	var chain, keys []string
+	for i := range 20_001 {
+		keys = append(keys, fmt.Sprint("k", i))
+	}
 	for i := range 1002 {
 		chain = append(chain, fmt.Sprint(i, ".txt"), fmt.Sprint("-r ", i+1, ".txt"))
 	}
@@ -179,6 +182,8 @@ func TestLimits(t *testing.T) {
 		"line 20001: it has more than the limit of 20,000 packages":       {"a.txt", strings.Repeat("a\n", 20_001)},
 		"e.yml: it has more than the limit of 20,000 packages":            {"e.yml", "dependencies:" + strings.Repeat("\n- a", 20_001)},
 		"1000.txt: line 1: it includes more than the limit of 1000 files": chain,
+		"uv.lock: it has more than the limit of 20,000 different keys":    {"uv.lock", "a = [{" + strings.Join(keys, " = 1, ") + " = 1}]"},
+		"e.yml: it has more than the limit of 20,000 different keys":      {"e.yml", strings.Join(keys, ":\n") + ":"},
 		"is not a file": {"a.txt", "-r ."},
 	} {
 		if got := read(t, lockfile.Choice{Platform: linux}, files...); !strings.Contains(got, want) || len(got) > 200 {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/gpuready/gpuready/internal/fetch"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/pypi"
@@ -88,13 +86,4 @@ func (p pylockPackage) locked(dir string) locked {
 		l.source = fileOf(*other).URL
 	}
 	return l
-}
-
-func decodeTOML(text []byte, into any) error {
-	err := toml.Unmarshal(text, into)
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
-	}
-	return err
 }
