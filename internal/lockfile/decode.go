@@ -37,11 +37,12 @@ func hasTooManyKeys(text []byte) bool {
 	numbers := map[key]int{}
 	var visit func(node *unstable.Node, parent int) int
 	visit = func(node *unstable.Node, parent int) int {
-		if node.Kind == unstable.Array || node.Kind == unstable.InlineTable {
+		switch node.Kind {
+		case unstable.Array, unstable.InlineTable:
 			for items := node.Children(); items.Next(); {
 				visit(items.Node(), parent)
 			}
-		} else if node.Kind == unstable.KeyValue || node.Kind == unstable.Table || node.Kind == unstable.ArrayTable {
+		case unstable.KeyValue, unstable.Table, unstable.ArrayTable:
 			for parts := node.Key(); parts.Next() && len(numbers) <= maxKeys; {
 				k := key{parent, string(parts.Node().Data)}
 				if parent = numbers[k]; parent == 0 {
