@@ -155,6 +155,7 @@ func TestADryRunIsNotHeldBackByASource(t *testing.T) {
 	s := stocked(t)
 	s.source("grammar-1", "", "a.py")
 	s.Add(wheelindex.Wheel{Name: "speech", Version: "1"})
+	s.Add(wheelindex.Wheel{Name: "speech", Version: "3rc1"})
 	s.Add(wheelindex.Wheel{Name: "speech", Version: "2", Requires: []string{"grammar", "torch"}})
 	for resolver, create := range all {
 		t.Run(resolver, func(t *testing.T) {

@@ -31,20 +31,21 @@ func (n notHeldBack) Resolve(ctx context.Context, request Request) (plan.Set, er
 		return n.Resolver.Resolve(ctx, other)
 	}
 	later := n.laterThan(ctx, set, request)
-	sets := make([]plan.Set, len(later))
+	sets, freeing := make([]plan.Set, len(later)), make([]string, len(later))
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i := range later {
 		group.Go(func() error {
-			if sets[i], _ = with(later[i]); len(sets[i].Unread) <= len(set.Unread) { // it has another reason
-				later[i] = ""
-			}
+			freeing[i] = lists.First(later[i], func(constraint string) bool {
+				sets[i], _ = with(constraint)
+				return len(sets[i].Unread) > len(set.Unread) // or else it has another reason
+			})
 			return nil
 		})
 	}
 	_ = group.Wait() // none fails
-	if freed := lists.NonEmpty(later); len(freed) > 0 {
-		set = sets[slices.Index(later, freed[0])]
+	if freed := lists.NonEmpty(freeing); len(freed) > 0 {
+		set = sets[slices.Index(freeing, freed[0])]
 		if len(freed) > 1 {
 			if all, err := with(freed...); err == nil {
 				set = all
@@ -54,8 +55,9 @@ func (n notHeldBack) Resolve(ctx context.Context, request Request) (plan.Set, er
 	return set, ctx.Err()
 }
 
-// laterThan returns a constraint such as "a>1.0" for each requirement that allows a later wheel than the set has.
-func (n notHeldBack) laterThan(ctx context.Context, set plan.Set, request Request) (constraints []string) {
+// laterThan returns two constraints for each requirement that allows a later wheel than the set has: the newest, and
+// any that is later. The second alone might be met by a pre-release that needs no source.
+func (n notHeldBack) laterThan(ctx context.Context, set plan.Set, request Request) (constraints [][]string) {
 	wanted, versions := pypi.Holding(request.Requirements, n.of.Platform, nil), map[string]string{}
 	isOpen := map[string]bool{}
 	for _, r := range slices.Concat(pypi.Holding(request.Constraints, n.of.Platform, nil), wanted) {
@@ -68,7 +70,7 @@ func (n notHeldBack) laterThan(ctx context.Context, set plan.Set, request Reques
 		releases, _ := n.of.Index.Releases(ctx, w.Name) // the installer has just read them
 		newest, found := lists.Find(n.of.Index.Meeting(releases, versions[w.Name]), n.of.hasWheel)
 		if have := pypi.Public(w.Version); found && python.CompareVersions(pypi.Public(newest.Version), have) > 0 {
-			constraints = append(constraints, w.Name+">"+have)
+			constraints = append(constraints, []string{w.Name + "==" + newest.Version, w.Name + ">" + have})
 		}
 	}
 	return constraints
