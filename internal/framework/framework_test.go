@@ -110,6 +110,7 @@ var mayNameFrameworks = []string{
 	"backend/onnxruntime_plugin.go", // the plug-ins of that family
 	"probe/wire/wire.go",            // the probe's task for that family
 	"gpulib/components.go",          // the packages that hold TensorRT's libraries
+	"unpack/archive.go",             // the files that may be backends
 	"scrub/words.go",                // words that are nobody's name
 }
 
