@@ -29,8 +29,6 @@ var ggmlFamily = Family{
 }
 
 func findGGML(s *search) (Offer, error) {
-	// The machine remembers them. At an application's first start, this also has the disk read several at once.
-	parallel.Each(s.named(mayHoldGGML), func(name string) { _, _ = s.Machine.Object(name) })
 	s = s.withoutLeftovers()
 	names := s.named(isOfGGML)
 	hasGGML := byFolder(names)

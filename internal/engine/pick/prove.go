@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/gpuready/gpuready/internal/engine"
@@ -91,7 +92,13 @@ func (p *picker) giveScore(c *candidate, score int) {
 func (p *picker) scoreFolders(ctx context.Context, cpus []*candidate) {
 	var children sync.WaitGroup
 	for _, variants := range lists.GroupBy(cpus, func(c *candidate) string { return path.Dir(c.Path) }) {
-		children.Go(func() { p.score(ctx, variants) })
+		children.Go(func() {
+			// Each of a child's steps repeats the scores so far, so thousands in one child would be slow.
+			const mostInOne = 64
+			for some := range slices.Chunk(variants, mostInOne) {
+				p.score(ctx, some)
+			}
+		})
 	}
 	children.Wait()
 }
