@@ -88,6 +88,12 @@ func TestPickGivesTheMostTellingRefusal(t *testing.T) {
 			wants: []want{{code: "no-backend", message: all("/app")}}},
 		{name: "only CPU backends beside a GPU", ship: func(s shipper) string { s.AMD(testkit.RX7900); return s.cpu("/app", "haswell") },
 			wants: fellBack("no GPU backend")},
+		{name: "the build whose CUDA supports the GPU", ship: func(s shipper) string {
+			s.NVIDIA("580.95.05", testkit.GTX1080)
+			s.cuda("/app/cuda12", 12, cubinsFor("86"))
+			s.cuda("/app/cuda13", 13, cubinsFor("86"))
+			return s.cpu("/app", "haswell")
+		}, wants: fellBack("cuda12.*sm_61")},
 		{name: "a GPU of a virtual machine", ship: func(s shipper) string {
 			s.PCI(0x10de, testkit.RTX3090.Device, 0x030000, "vfio-pci")
 			s.cuda("/app", 12, cubinsFor("86"))

@@ -8,6 +8,7 @@ import (
 	"github.com/gpuready/gpuready/internal/gpuapi"
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/rules"
+	"github.com/gpuready/gpuready/internal/rules/cause"
 	"github.com/gpuready/gpuready/internal/rules/raised"
 	"github.com/gpuready/gpuready/internal/system"
 	"github.com/gpuready/gpuready/internal/words"
@@ -24,6 +25,12 @@ func nearestToWorking(candidates []*candidate, reasons map[*candidate][]rules.Fi
 		k := c.workload().Stack(c.API)
 		return k != nil && len(k.Present) == 0 && !c.proved
 	}
+	// Compiling such a build again cannot help, whereas another may lack only its code for this GPU.
+	unfitCUDA := func(c *candidate) bool {
+		return slices.ContainsFunc(reasons[c], func(f rules.Finding) bool {
+			return f.Is(cause.GPUTooOld, cause.DriverTooOld)
+		})
+	}
 	errors := func(c *candidate) int {
 		return len(lists.Where(reasons[c], func(f rules.Finding) bool { return f.Severity == report.Error }))
 	}
@@ -35,6 +42,7 @@ func nearestToWorking(candidates []*candidate, reasons map[*candidate][]rules.Fi
 			len(a.Shared)-len(b.Shared), // TensorRT's provider is no use without CUDA's
 			falseFirst(!a.proved, !b.proved),
 			len(b.devices)-len(a.devices),
+			falseFirst(unfitCUDA(a), unfitCUDA(b)),
 			errors(a)-errors(b),
 		)
 	})
