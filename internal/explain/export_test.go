@@ -35,9 +35,3 @@ func StyleOf(table errcode.API) (title string, api report.API, found bool) {
 }
 
 func IsError(r *Reading) bool { return r.isError() }
-
-// IsVendorCode reports whether a wording comes from the tables of errcode, which has its own tests.
-func IsVendorCode(w *Wording) bool {
-	isLead := func(style errorStyle) bool { return slices.Equal(style.leads, w.Phrases) }
-	return w.code != nil || slices.ContainsFunc(errorStyles[:], isLead)
-}

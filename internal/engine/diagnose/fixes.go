@@ -67,15 +67,18 @@ func (e *explainer) fixesFor(q *inquiry) []rules.Fix {
 		fixes = rules.AdviseCommand("check the place where it failed, with the program's own user and variables",
 			"gpuready doctor")
 	}
+	var replaced []string
 	if cause.Code(r.Codes[0]) == cause.NoDeviceCode && !r.Prebuilt && r.Kind == report.SetupError {
 		for _, gpu := range e.gpusOf(r) {
 			if gpu.Arch() != p.Ran && gpu.Arch() != "" {
-				fixes = append(fixes, devicecode.RebuildFor(gpu))
+				fixes, replaced = append(fixes, devicecode.RebuildFor(gpu)), explain.NoCode.Fixes
 			}
 		}
 	}
 	for _, fix := range r.Fixes {
-		fixes = append(fixes, rules.Fix{Text: fix.Text, Command: fix.Command})
+		if !slices.Contains(replaced, fix.Text) {
+			fixes = append(fixes, rules.Fix{Text: fix.Text, Command: fix.Command})
+		}
 	}
 	if least, ok := compat.ParseVersion(p.LeastDriver); ok && q.standing != contradicted {
 		fixes = append(fixes, advice.UpgradeDriver(e.system.Own(compat.NVIDIA), least)...)
