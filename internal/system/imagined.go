@@ -5,6 +5,7 @@ import (
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/machine"
+	"github.com/gpuready/gpuready/internal/parallel"
 )
 
 // An imagined machine is what --gpu and --driver ask about: any machine with that hardware. This file says what is
@@ -18,6 +19,7 @@ func Imagine(m *machine.Machine, models []compat.GPU, driver compat.Version) *Sy
 		imagined:  true,
 		Module:    Module{Version: driver},
 		cpu:       func() CPU { return imaginedCPU(models) },
+		modules:   &parallel.Memo[string, map[string]string]{},
 		installed: func() Module { return Module{} },
 	}
 	// A driver that is still being released runs all that there is, and so needs no number.

@@ -52,7 +52,7 @@ func (s *System) readInstalled() Module {
 	if strings.Contains(strings.TrimPrefix(file, s.modulesOf(s.Kernel)), "open") {
 		module.Flavour = Open
 	}
-	info := input.KernelModule.Read(s.Machine, file)
+	info := s.moduleFacts(file)
 	module.Unsigned = info["signed"] == "false"
 	if version := driverVersionIn(info["version"]); !version.IsZero() {
 		module.Version = version
@@ -64,6 +64,13 @@ func (s *System) readInstalled() Module {
 		module.Flavour = Open
 	}
 	return module
+}
+
+func (s *System) moduleFacts(file string) map[string]string {
+	facts, _ := s.modules.Get(file, func(string) (map[string]string, error) { // which never fails
+		return input.KernelModule.Read(s.Machine, file), nil
+	})
+	return facts
 }
 
 // dkmsVersion returns the version that DKMS has installed for the running kernel.
@@ -128,7 +135,7 @@ func (s *System) KernelsWithModule() []string {
 // KernelWithModule returns an installed kernel that has one version of NVIDIA's module, or "".
 func (s *System) KernelWithModule(version compat.Version) string {
 	return lists.First(s.KernelsWithModule(), func(kernel string) bool {
-		return driverVersionIn(input.KernelModule.Read(s.Machine, s.ModuleFile(kernel, ""))["version"]) == version
+		return driverVersionIn(s.moduleFacts(s.ModuleFile(kernel, ""))["version"]) == version
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/gpuready/gpuready/internal/lists"
 	"github.com/gpuready/gpuready/internal/loader"
 	"github.com/gpuready/gpuready/internal/machine"
+	"github.com/gpuready/gpuready/internal/parallel"
 	"github.com/gpuready/gpuready/internal/probe"
 	"github.com/gpuready/gpuready/report"
 )
@@ -53,6 +54,8 @@ type System struct {
 	answers   map[string]*probe.Outcome
 	cpu       func() CPU
 	installed func() Module
+	// modules holds what each kernel module's file says, for all the fixes that are tried.
+	modules *parallel.Memo[string, map[string]string]
 	// switches counts the NVSwitches on the bus.
 	switches int
 	// adapters are the folders of Mellanox's PCI devices, some of which may lead to NVSwitches.
@@ -76,7 +79,7 @@ func Read(m *machine.Machine) *System {
 		m.Getenv("KUBERNETES_SERVICE_HOST") != "" || m.Getenv("container") != ""
 	// Under LXC and systemd-nspawn, only systemd's own mark tells. It leaves one for WSL too.
 	s.Container = s.Container || s.Apptainer() || !s.WSL && m.Exists("/run/systemd/container")
-	s.installed = sync.OnceValue(s.readInstalled)
+	s.installed, s.modules = sync.OnceValue(s.readInstalled), &parallel.Memo[string, map[string]string]{}
 	if s.IsMac() {
 		s.readMac(fixed)
 		return s
