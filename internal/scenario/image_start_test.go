@@ -109,6 +109,17 @@ func TestWhatAnImageStarts(t *testing.T) {
 	}
 }
 
+func TestNamingAPythonLeavesTheCommandJudged(t *testing.T) {
+	for command, verdict := range map[string]report.Verdict{"bash": report.OK, "vllm": report.Fails, "/opt/conda/bin/python": report.Fails} {
+		m := gpuready.Machine{Image: imageOf(t, startable(t), testkit.Image{Cmd: all(command)}), GPUs: all("H100"), Driver: "570.86.10"}
+		answer, err := gpuready.Doctor(t.Context(), gpuready.DoctorOptions{Machine: m, Python: "/app/.venv"})
+		testkit.Must(t, err)
+		if answer.Verdict != verdict || answer.Python.Prefix != "/app/.venv" {
+			t.Errorf("%s: %s", command, asJSON(t, answer.Summary))
+		}
+	}
+}
+
 // ngc has software for CUDA 13, and the compat driver for it where NGC's images do.
 func ngc(t *testing.T) *testkit.Root {
 	t.Helper()

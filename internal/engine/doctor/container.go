@@ -24,8 +24,9 @@ import (
 // contents is the software of a container, by how sure it is to run.
 type contents struct {
 	*engine.Start
-	// main is the environment that the doctor's own exam is of. It may be nil.
-	main         *python.Environment
+	// main is the environment that the doctor's own exam is of. Named is the same if the user named it.
+	// Either may be nil.
+	main, named  *python.Environment
 	environments []environment
 	// cases are those of the programs and environments, once they are judged.
 	cases []*rules.Case
@@ -54,8 +55,12 @@ func useOf(l engine.Launch) use {
 	return started
 }
 
-func contentsOf(t engine.Target) *contents {
-	c := &contents{Start: t.Start}
+// contentsOf searches for more environments than the command starts, unless one is named.
+func contentsOf(t engine.Target, named *python.Environment) *contents {
+	c := &contents{Start: t.Start, main: named, named: named}
+	if named != nil {
+		c.environments = []environment{{Environment: named, machine: t.Machine, use: started}}
+	}
 	has := func(prefix string) bool {
 		return slices.ContainsFunc(c.environments, func(e environment) bool { return e.Prefix == prefix })
 	}
@@ -69,6 +74,9 @@ func contentsOf(t engine.Target) *contents {
 		if l.Python {
 			add(l.Machine, l.Program, useOf(l))
 		}
+	}
+	if named != nil {
+		return c
 	}
 	rest := unstarted
 	if len(c.unfollowed()) > 0 {

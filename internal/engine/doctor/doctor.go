@@ -88,10 +88,12 @@ func (d *doctor) answer(ctx context.Context, t engine.Target) (_ *report.Doctor,
 	switch {
 	case d.DriversOnly:
 	case t.Start != nil && d.Python == "":
-		d.contents = contentsOf(t)
+		d.contents = contentsOf(t, nil)
 		d.python = d.contents.main
 	default:
-		d.python, err = FindPython(t, d.Python)
+		if d.python, err = FindPython(t, d.Python); t.Start != nil && d.python != nil {
+			d.contents = contentsOf(t, d.python)
+		}
 	}
 	doubts, err := engine.DoubtsOf(err)
 	if err != nil {

@@ -60,7 +60,7 @@ func (d *doctor) onEachGPU(
 	for i, alone := range each {
 		if len(each) > 1 {
 			if d.contents != nil { // each GPU has a container of its own
-				d.contents = contentsOf(alone)
+				d.contents = contentsOf(alone, d.contents.named)
 				d.python = d.contents.main
 			}
 			s := EnvironmentSystem(alone)
