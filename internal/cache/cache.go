@@ -95,12 +95,13 @@ func (s *Slot) Put(answer []byte) {
 	}
 	if mayUse(filepath.Dir(s.file)) {
 		e := entry{key: s.key, made: s.opened, slept: timeSuspended(), trail: trail, answer: answer}
-		write(s.file, e.encode(), maxEntries)
+		write(s.file, e.encode())
+		prune(filepath.Dir(s.file), maxEntries)
 	}
 }
 
-// write replaces a file at one stroke, and leaves at most some entries in its folder.
-func write(file string, data []byte, most int) {
+// write replaces a file at one stroke.
+func write(file string, data []byte) {
 	dir := filepath.Dir(file)
 	_ = os.MkdirAll(dir, 0o700) // if this fails, so does the next call
 	temporary, err := os.CreateTemp(dir, "*"+suffix)
@@ -115,7 +116,6 @@ func write(file string, data []byte, most int) {
 	if err != nil {
 		os.Remove(temporary.Name())
 	}
-	prune(dir, most)
 }
 
 // Forget removes every stored answer.
@@ -144,6 +144,7 @@ func ownFiles(dir string) ([]fs.DirEntry, error) {
 	}), err
 }
 
+// prune leaves the newest entries of a folder.
 func prune(dir string, most int) {
 	entries, _ := ownFiles(dir) // what cannot be listed cannot be pruned
 	if len(entries) <= most {

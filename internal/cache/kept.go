@@ -4,10 +4,14 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 )
 
 // maxKept bounds the files that are kept of packages. A large environment has a few hundred.
 const maxKept = 4096
+
+// written counts this process's calls of Keep.
+var written atomic.Int64
 
 // keptFile returns where the data of a key is kept, or "" if there can be no cache.
 func keptFile(key []string) string {
@@ -31,7 +35,13 @@ func Kept(key ...string) []byte {
 
 // Keep stores data for Kept.
 func Keep(data []byte, key ...string) {
-	if file := keptFile(key); file != "" && len(data) <= maxEntrySize {
-		write(file, data, maxKept)
+	file := keptFile(key)
+	if file == "" || len(data) > maxEntrySize {
+		return
+	}
+	write(file, data)
+	const batch = 256 // a lock file's packages come by the thousand, and pruning lists them all
+	if written.Add(1)%batch == 1 {
+		prune(filepath.Dir(file), maxKept)
 	}
 }

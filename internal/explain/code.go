@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -289,4 +290,9 @@ func Runs(sm int, targets []string) bool {
 	}
 	fit := compat.CUDATarget{SM: sm}.Cover(&gpucode.Code{Containers: []gpucode.Container{container}}).Fit
 	return fit == compat.Native || fit == compat.JIT
+}
+
+// FixesBesidesRebuilding leaves out NoCode's general advice, for a caller that knows the GPU and gives better.
+func (r *Reading) FixesBesidesRebuilding() []report.Fix {
+	return lists.Without(r.Fixes, func(fix report.Fix) bool { return slices.Contains(NoCode.Fixes, fix.Text) })
 }

@@ -67,18 +67,16 @@ func (e *explainer) fixesFor(q *inquiry) []rules.Fix {
 		fixes = rules.AdviseCommand("check the place where it failed, with the program's own user and variables",
 			"gpuready doctor")
 	}
-	var replaced []string
+	own := r.Fixes
 	if cause.Code(r.Codes[0]) == cause.NoDeviceCode && !r.Prebuilt && r.Kind == report.SetupError {
 		for _, gpu := range e.gpusOf(r) {
 			if gpu.Arch() != p.Ran && gpu.Arch() != "" {
-				fixes, replaced = append(fixes, devicecode.RebuildFor(gpu)), explain.NoCode.Fixes
+				fixes, own = append(fixes, devicecode.RebuildFor(gpu)), r.FixesBesidesRebuilding()
 			}
 		}
 	}
-	for _, fix := range r.Fixes {
-		if !slices.Contains(replaced, fix.Text) {
-			fixes = append(fixes, rules.Fix{Text: fix.Text, Command: fix.Command})
-		}
+	for _, fix := range own {
+		fixes = append(fixes, rules.Fix{Text: fix.Text, Command: fix.Command})
 	}
 	if least, ok := compat.ParseVersion(p.LeastDriver); ok && q.standing != contradicted {
 		fixes = append(fixes, advice.UpgradeDriver(e.system.Own(compat.NVIDIA), least)...)
