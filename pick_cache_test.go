@@ -24,6 +24,7 @@ type cacheCase struct {
 }
 
 func TestCache(t *testing.T) {
+	var drivers *testkit.Root
 	cases := append(changesThatMiss(), []cacheCase{
 		{"a hit runs nothing", shipGPU, func(t *testing.T, a application) {
 			t.Setenv("UNRELATED", "1")
@@ -49,6 +50,14 @@ func TestCache(t *testing.T) {
 			missesAfter("/libggml-cpu.so", func(_ *testing.T, a application) {
 				a.Write("/icd.json", `{"file_format_version": "1.0.0", "ICD": {"library_path": "libvulkan_lvp.so"}}`)
 			})(t, a)
+		}},
+		{"a Vulkan driver that does not load is stored, until its library is put back", func(a application) {
+			a.add("/libggml-vulkan.so", testkit.GGML{API: "vulkan"}, testkit.VulkanDriver{InitError: -9}.ELF())
+			drivers = testkit.EmptyRoot(a.T)
+			drivers.Write("/icd.json", `{"file_format_version": "1.0.0", "ICD": {"library_path": "`+drivers.Dir+`/libvulkan_lvp.so"}}`)
+		}, func(t *testing.T, a application) {
+			t.Setenv("VK_DRIVER_FILES", drivers.Dir+"/icd.json")
+			missesAfter("/libggml-cpu.so", func(*testing.T, application) { drivers.Place("/libvulkan_lvp.so", testkit.ELF{}) })(t, a)
 		}},
 		{"no fresh input is stored", nil, func(t *testing.T, a application) {
 			// A pick that was held up for long before its first step may have found the file settled, and is tried again.

@@ -109,8 +109,8 @@ func TestPickOnRealBuilds(t *testing.T) {
 
 func wantRefusal(t *testing.T, c report.Candidate, driverReason, missing string) {
 	t.Helper()
-	if c.API == report.Vulkan { // Mesa's drivers are not started for nothing
-		driverReason = "needs Vulkan, and this machine has no GPU"
+	if c.API == report.Vulkan {
+		driverReason = "llvmpipe.*software"
 	}
 	wantFinding(t, c.Findings, `error\[no-gpu\].*`+driverReason)
 	if missing != "" {

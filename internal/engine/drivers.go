@@ -27,8 +27,12 @@ func Hopeless(s *system.System, k *system.Stack) bool {
 	if !gpuapi.Of(k.API).HasRegistry() {
 		return len(k.Present) == 0 && s.SeesPCI && !s.WSL
 	}
-	// Reading the registry puts it among the things that a stored answer is checked against.
+	// Reading the registry, and following each driver's needs, puts them among the things that a stored answer is
+	// checked against. A driver that did not load leaves no trace in the child.
 	drivers := lists.Where(s.RegistryOf(k).ICDs, func(icd system.ICD) bool { return icd.Library != "" })
+	for _, icd := range drivers {
+		s.Finds(icd.Library)
+	}
 	serves := func(gpu *system.GPU) bool {
 		return slices.ContainsFunc(drivers, func(icd system.ICD) bool { return s.MayServe(icd, gpu) })
 	}

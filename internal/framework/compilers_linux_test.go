@@ -98,6 +98,13 @@ func TestPackagesThatCompileTheirKernels(t *testing.T) {
 			func(v kernelVenv) { noHeaders(v, "12.4"); v.runtimeWheel("12.4"); v.cupy("13.6.0") }, ""},
 		{"CuPy 13 with the wheel of another release", testkit.A100,
 			func(v kernelVenv) { noHeaders(v, "12.4"); v.runtimeWheel("12.6"); v.cupy("13.6.0") }, "headers"},
+		{"CuPy 13 with wheels of one release that are off the path", testkit.A100, func(v kernelVenv) {
+			v.Wheel("nvidia-cuda-nvrtc-cu12", "12.5.82", "cuda_nvrtc/lib", "libnvrtc.so.12", "libnvrtc-builtins.so.12.5")
+			v.runtimeWheel("12.5")
+			v.Remove(v.toolkit("12.5") + "/include")
+			v.Remove("/usr/local/cuda-12.5/lib64/libnvrtc*")
+			v.cupy("13.3.0")
+		}, `^error library-missing: [^\n]*libnvrtc\.so\.12[^\n]*LD_LIBRARY_PATH=[^\n]*cuda_nvrtc/lib[^\n]*\n?$`},
 		{"CuPy 14 takes the headers of any release", testkit.A100, func(v kernelVenv) {
 			noHeaders(v, "12.4")
 			v.runtimeWheel("12.6")

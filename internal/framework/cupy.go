@@ -171,6 +171,8 @@ func cupyHeaders(i pyimport.Importer, finder *python.Pathfinder) {
 	if compiler.NVRTC != nil {
 		file, _ := m.Resolve(compiler.NVRTC.Path)
 		nvrtcDir = path.Dir(file)
+	} else if copies := i.Env.InWheels(m, i.CUDAName("nvrtc")); len(copies) > 0 && finder == nil {
+		nvrtcDir = path.Dir(copies[0]) // that it is off the search path is a fault of its own, with its own fix
 	}
 	compiler.HeadersInWheel = !p.Before("13.3")
 	var found bool

@@ -104,6 +104,15 @@ func TestUVFollowsTheChosenExtras(t *testing.T) {
 	}
 }
 
+func TestUVNamesTheExtrasThatAreDeclaredToConflict(t *testing.T) {
+	lock := `conflicts = [[{package = "app", extra = "cpu"}, {package = "app", extra = "gpu"}]]` + "\n" + forked
+	for extras, want := range map[string]string{"cpu": "torch=2+cpu", "cpu GPU": "cpu and gpu conflict"} {
+		if got := read(t, lockfile.Choice{Platform: linux, Extras: strings.Fields(extras)}, "uv.lock", lock); !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", extras, got, want)
+		}
+	}
+}
+
 func TestUVInstallsTheProjectsDefaultGroups(t *testing.T) {
 	for groups, want := range map[string]string{`["docs"]`: "[vision colours codec]", `"all"`: "[vision tests colours codec]"} {
 		got := read(t, lockfile.Choice{Platform: linux}, "uv.lock", forked, "pyproject.toml", "tool.uv.default-groups = "+groups)

@@ -14,6 +14,7 @@ import (
 	"github.com/gpuready/gpuready/internal/pypi"
 	"github.com/gpuready/gpuready/internal/python"
 	"github.com/gpuready/gpuready/internal/simple"
+	"github.com/gpuready/gpuready/internal/words"
 )
 
 type uvPackage struct {
@@ -38,10 +39,26 @@ type uvEdge struct {
 	Extra, Extras         []string
 }
 
+// A uvConflict is a package's extra or group, or with neither the package itself.
+type uvConflict struct{ Package, Extra, Group string }
+
+// key is how uv's markers name an extra or a group that is chosen.
+func (c uvConflict) key() string {
+	switch {
+	case c.Extra != "":
+		return fmt.Sprintf("extra-%d-%s-%s", len(c.Package), c.Package, c.Extra)
+	case c.Group != "":
+		return fmt.Sprintf("group-%d-%s-%s", len(c.Package), c.Package, c.Group)
+	}
+	return fmt.Sprintf("project-%d-%s", len(c.Package), c.Package)
+}
+
 type uvFile struct {
 	Version   int
 	Pythons   string   `toml:"requires-python"`
 	Supported []string `toml:"supported-markers"`
+	// Conflicts lists the sets of extras and groups of which at most one may be chosen.
+	Conflicts [][]uvConflict
 	Package   []*uvPackage
 	Manifest  struct {
 		Members []string
@@ -76,6 +93,12 @@ func uvLock(text []byte, dir string, choice Choice) (c Contents, _ error) {
 	edges, chosen, err := c.edgesOf(lock.roots(), choice, defaultGroups(dir))
 	if err != nil {
 		return c, err
+	}
+	for _, set := range lock.Conflicts {
+		if both := lists.Where(set, func(c uvConflict) bool { return slices.Contains(chosen, c.key()) }); len(both) > 1 {
+			names := lists.Map(both, func(c uvConflict) string { return cmp.Or(c.Extra, c.Group, c.Package) })
+			return c, fmt.Errorf("it declares that %s conflict: choose one of them", words.List(names))
+		}
 	}
 	markers := pypi.NewMarkers(choice.Platform, chosen, nil)
 	if c.Pythons, c.Project = lock.Pythons, dir; !anyHolds(markers, lock.Supported) {
@@ -144,19 +167,19 @@ func (c *Contents) edgesOf(
 	var extras, groups []string
 	for _, root := range roots {
 		edges = append(edges, root.Dependencies...)
-		chosen = append(chosen, fmt.Sprintf("project-%d-%s", len(root.Name), root.Name))
-		add := func(kind string, all map[string][]uvEdge, names []string) {
-			for _, name := range lists.Map(names, python.NormalName) {
-				edges = append(edges, all[name]...)
-				chosen = append(chosen, fmt.Sprintf("%s-%d-%s-%s", kind, len(root.Name), root.Name, name))
-			}
+		chosen = append(chosen, uvConflict{Package: root.Name}.key())
+		for _, name := range lists.Map(choice.Extras, python.NormalName) {
+			edges = append(edges, root.Extras[name]...)
+			chosen = append(chosen, uvConflict{Package: root.Name, Extra: name}.key())
 		}
-		add("extra", root.Extras, choice.Extras)
 		extras = append(extras, slices.Sorted(maps.Keys(root.Extras))...)
 		if groups = append(groups, slices.Sorted(maps.Keys(root.Groups))...); slices.Contains(always, allGroups) {
 			always = append(always, groups...)
 		}
-		add("group", root.Groups, slices.Concat(always, choice.Groups))
+		for _, name := range lists.Map(slices.Concat(always, choice.Groups), python.NormalName) {
+			edges = append(edges, root.Groups[name]...)
+			chosen = append(chosen, uvConflict{Package: root.Name, Group: name}.key())
+		}
 	}
 	c.Unchosen = append(lists.Except(extras, choice.Extras),
 		lists.Except(groups, slices.Concat(always, choice.Groups))...)

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/gpuready/gpuready/internal/compat"
@@ -83,6 +84,8 @@ func addDriverState(c *rules.Case, k *system.Stack, f *rules.Finding) {
 	case k.Libcuda.Stub:
 		f.Subject = []string{k.Library.Path}
 		f.Message += "; " + k.Library.Path + " is only the toolkit's stub, not a driver"
+	case k.Answer == nil && c.System.SoftwareAtBest(k) && slices.ContainsFunc(c.System.RegistryOf(k).ICDs, isLavapipe):
+		f.Message += "; the only device is llvmpipe, which is software that runs on the CPU"
 	case k.Answer == nil:
 	case !rules.Settled(k.Answer):
 		f.Message += "; the driver gave no answer (" + rules.FailureText(k.Answer.Failure) + ")"
@@ -94,6 +97,8 @@ func addDriverState(c *rules.Case, k *system.Stack, f *rules.Finding) {
 		f.Message += "; the driver lists no device"
 	}
 }
+
+func isLavapipe(d system.ICD) bool { return path.Base(d.Library) == "libvulkan_lvp.so" }
 
 var otherVendor = &rules.Rule{
 	Code: cause.OtherVendor,

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpuready/gpuready/internal/choose"
+	"github.com/gpuready/gpuready/internal/compat"
 	"github.com/gpuready/gpuready/internal/framework"
 	"github.com/gpuready/gpuready/internal/gpuapi"
 	"github.com/gpuready/gpuready/internal/gpulib"
@@ -34,10 +35,14 @@ func lackingHeaders(c packageCase, f *rules.Finding) {
 	}
 	// They must be of NVRTC's own release.
 	runtime, release := gpulib.Of("libcudart.so").Wheel(major), ""
+	var version compat.Version
 	if nvrtc := p.Compiler.NVRTC; nvrtc != nil {
-		if version := releaseOfTool(c, nvrtc.Path); !version.IsZero() {
-			release = fmt.Sprintf("==%d.%d.*", version.Major(), version.Minor())
-		}
+		version = releaseOfTool(c, nvrtc.Path)
+	} else if wheel := p.Env.Package(gpulib.Of("libnvrtc.so").Wheel(major)); wheel != nil {
+		version = wheel.Release()
+	}
+	if !version.IsZero() {
+		release = fmt.Sprintf("==%d.%d.*", version.Major(), version.Minor())
 	}
 	switch {
 	case tool.IsConda():
@@ -80,7 +85,7 @@ func blameAstray(c packageCase, f *rules.Finding) {
 	_, err := m.Lstat(home.Dir)
 	dangles := err == nil && !m.Exists(home.Dir)
 	for _, t := range toolkitsFor(c.Case, c.CUDAMajor()) {
-		if len(m.Distinct([]string{t.Home, home.Dir})) == 1 && m.IsDir(home.Dir) {
+		if m.SameFile(t.Home, home.Dir) && m.IsDir(home.Dir) {
 			continue
 		}
 		fixes = append(fixes, pointAt(c, t.Home))
