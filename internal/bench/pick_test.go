@@ -39,6 +39,7 @@ func BenchmarkPick(b *testing.B) {
 		forty = append(forty, b.TempDir())
 		testkit.Run(b, "cp", append([]string{"-al", "--target-directory", forty[len(forty)-1]}, four...)...)
 	}
+	small, floor := build(b, "cmd/gpuready-pick"), command(b, 0, build(b, "internal/bench/testdata/floor"))
 	time.Sleep(2 * time.Second) // an answer about files younger than this is not stored
 	for _, size := range []struct {
 		name string
@@ -51,7 +52,6 @@ func BenchmarkPick(b *testing.B) {
 		b.Setenv("VK_DRIVER_FILES", "/nonexistent")
 		on(four, 0, false, command(b, 0, program, "--version")).run(b)
 	})
-	small, floor := build(b, "cmd/gpuready-pick"), command(b, 0, build(b, "internal/bench/testdata/floor"))
 	b.Run("1-build/cached/gpuready-pick/floor", race{command: command(b, 0, small, four[0]), peer: floor}.run)
 	b.Run("4-builds/cached/gpuready-pick/floor", race{command: command(b, 0, small, four...), peer: floor}.run)
 	// Where there may be a GPU, the driver's start is part of a pick. Mesa's software driver stands for it.

@@ -14,6 +14,7 @@ import (
 	"github.com/gpuready/gpuready/internal/machine"
 	"github.com/gpuready/gpuready/internal/object"
 	"github.com/gpuready/gpuready/internal/parallel"
+	"github.com/gpuready/gpuready/internal/words"
 )
 
 // A Layer is one layer of an image, as summaries.
@@ -98,9 +99,11 @@ func mayBeRead(name string, size int64) bool {
 	case "ld.so.cache", "RECORD", "METADATA", "PKG-INFO", "status", "cuda_runtime_api.h", "version.py",
 		"build_info.py", "driver.py":
 		return size <= listing
-	case "__init__.py":
-		return size <= small && strings.Contains(name, "/jax_plugins/")
 	default:
+		// Frameworks' sources tell how they search. Each that was not kept would cost a pass over its whole layer.
+		if path.Ext(base) == ".py" && words.ContainsAny(name, "-packages/", "/jax_plugins/") {
+			return size <= 4*small
+		}
 		if path.Base(path.Dir(name)) == "conda-meta" {
 			return size <= listing
 		}
